@@ -1,0 +1,90 @@
+package kit
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+// Digest identifies content: the first 128 bits of its SHA-256, in hex.
+type Digest string
+
+// DigestOf returns the digest of data.
+func DigestOf(data []byte) Digest {
+	sum := sha256.Sum256(data)
+	return Digest(hex.EncodeToString(sum[:16]))
+}
+
+// File is one file of a tree.
+type File struct {
+	// Name is slash-separated and relative to the tree.
+	Name       string
+	Executable bool
+	// Private files are closed to other users, and their copies are too.
+	Private bool
+	Size    int64
+	// Data is the content. To bound memory it may be nil, and is then read again from Path.
+	Data []byte
+	// Path is where the file was read. It is empty once Data differs from what is there.
+	Path string
+	// Digest is empty until the file has been read.
+	Digest Digest
+}
+
+// NewFile returns a file that exists only in memory.
+func NewFile(name string, data []byte) File {
+	if data == nil {
+		data = []byte{}
+	}
+	return File{Name: name, Size: int64(len(data)), Data: data, Digest: DigestOf(data)}
+}
+
+// WithData returns the file with other content.
+func (f File) WithData(data []byte) File {
+	changed := NewFile(f.Name, data)
+	changed.Executable, changed.Private = f.Executable, f.Private
+	return changed
+}
+
+// Tree is the files of a folder, sorted by name.
+type Tree []File
+
+// Find returns the file with the given name.
+func (t Tree) Find(name string) (File, bool) {
+	if i, ok := t.search(name); ok {
+		return t[i], true
+	}
+	return File{}, false
+}
+
+// With returns a copy of the tree with one file added or replaced.
+func (t Tree) With(file File) Tree {
+	i, ok := t.search(file.Name)
+	if ok {
+		return slices.Concat(t[:i], Tree{file}, t[i+1:])
+	}
+	return slices.Concat(t[:i], Tree{file}, t[i:])
+}
+
+// Sort puts the files in order.
+func (t Tree) Sort() {
+	slices.SortFunc(t, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (t Tree) search(name string) (int, bool) {
+	return slices.BinarySearchFunc(t, name, func(f File, name string) int { return strings.Compare(f.Name, name) })
+}
+
+// Digest covers the names, content and executable bits of a tree whose files have been read.
+func (t Tree) Digest() Digest {
+	var listing []byte
+	for _, file := range t {
+		listing = append(append(append(listing, file.Name...), 0), file.Digest...)
+		if file.Executable {
+			listing = append(listing, 'x')
+		}
+		listing = append(listing, 0)
+	}
+	return DigestOf(listing)
+}
