@@ -75,10 +75,11 @@ type Fate string
 
 // The fates, spelled as plans spell them.
 const (
-	Skipped  Fate = "skip"     // left on purpose
-	Unmapped Fate = "unmapped" // the target has no true equivalent
-	Clashing Fate = "conflict" // it cannot stand beside something else
-	Broken   Fate = "error"    // it could not be read
+	Present  Fate = "unchanged" // the target has it already, outside any slot
+	Skipped  Fate = "skip"      // left on purpose
+	Unmapped Fate = "unmapped"  // the target has no true equivalent
+	Clashing Fate = "conflict"  // it cannot stand beside something else
+	Broken   Fate = "error"     // it could not be read
 )
 
 // Leftover is an item that is not carried, and why.

@@ -1,0 +1,156 @@
+// Package agent is what every agent's adapter has in common. An adapter is one reader, which
+// parses the agent's files into a kit, and one writer, which renders a kit as slots.
+package agent
+
+import (
+	"encoding/json"
+	"path/filepath"
+
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+// Agent is one adapter.
+type Agent struct {
+	Name    string // as typed: "claude-code"
+	Title   string // as written: "Claude Code"
+	Aliases []string
+
+	// Locate finds the agent's files as the agent does. They need not exist.
+	Locate func(*disk.Reader, Query) (Place, error)
+	// Installed reports whether there is a setup to read. If nil, that is whether Root exists.
+	Installed func(*disk.Reader, Place) bool
+	// Credentials lists the files that must never be opened, under any name.
+	Credentials func(*disk.Reader, Place) []string
+
+	// Read fills in the source's kit. Failures become leftovers, so that the other items still go.
+	Read func(*Source)
+	// NewWriter starts one run's writing. It is nil for an agent that can only be read.
+	NewWriter func(*Target) Writer
+	// Ledger says where the target's ledger is kept. If nil, that is the state directory.
+	Ledger func(Place) plan.Location
+	// Predecessors, if set, lists the sources that another importer registered in the target.
+	Predecessors func(*Target) []Predecessor
+	// SecretStep tells the user where the variables that stand for secrets are set.
+	// It is followed by one NAME= line each. If nil, that is the agent's environment.
+	SecretStep func(*disk.Reader, Place) string
+
+	// Takes lists the kinds that the writer can carry, at user and at project scope.
+	Takes, TakesInProject []kit.Kind
+	// Checked is the version of the real program that has loaded the writer's output.
+	// It is empty for an agent known only from its documentation.
+	Checked string
+}
+
+// Query is what the user said about where an agent is.
+type Query struct {
+	Dir     string // absolute; replaces the agent's home
+	Profile string
+	Project string // absolute; asks for project scope
+}
+
+// Place is where one agent keeps one setup. It is stored in ledgers, so that a sync reads the same files.
+type Place struct {
+	Agent string `json:"agent"`
+	// Root is the agent's home, or the profile in it.
+	Root string `json:"root,omitempty"`
+	// Project is set at project scope.
+	Project string `json:"project,omitempty"`
+	// Part picks one of several setups in a home, such as one of OpenClaw's agents.
+	Part string `json:"part,omitempty"`
+	// Files holds paths that do not follow from Root, by the adapter's own names.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+// Dir returns the folder that stands for the place: the project, else the root.
+func (p Place) Dir() string {
+	if p.Project != "" {
+		return p.Project
+	}
+	return p.Root
+}
+
+// Path joins slash-separated names to Root.
+func (p Place) Path(names ...string) string {
+	return filepath.Join(append([]string{p.Root}, names...)...)
+}
+
+// Same reports whether two places are one setup.
+func (p Place) Same(other Place) bool {
+	return p.Agent == other.Agent && p.Part == other.Part && (p.Project == "") == (other.Project == "") &&
+		(p.Dir() == other.Dir() || disk.Resolve(p.Dir()) == disk.Resolve(other.Dir()))
+}
+
+// Options are the user's choices for one source. Those with a JSON name are remembered for later syncs.
+type Options struct {
+	// Convert lists the kinds, commands or subagents, to rewrite as skills where the target lacks them.
+	Convert []kit.Kind `json:"convert,omitempty"`
+	// InstructionsAsSkill sends instructions to a skill in place of Hermes's memory.
+	InstructionsAsSkill bool `json:"instructions_as_skill,omitempty"`
+	// RenameSkills gives another name to a skill whose own is taken.
+	RenameSkills bool `json:"rename_skills,omitempty"`
+	// AllowUnsandboxed permits allow rules that also lift the target's sandbox.
+	AllowUnsandboxed bool `json:"allow_unsandboxed,omitempty"`
+
+	Preset           string   `json:"preset,omitempty"`
+	WorkspaceTarget  string   `json:"workspace_target,omitempty"`
+	Bots             []string `json:"bots,omitempty"`
+	ActivateRoutines bool     `json:"activate_routines,omitempty"`
+
+	MigrateSecrets bool `json:"-"`
+	// Unattended is set in a sync, where nobody approves the plan.
+	Unattended bool `json:"-"`
+}
+
+// Source is one reading of one place.
+type Source struct {
+	Place
+	Disk    *disk.Reader
+	Options Options
+	Kit     *kit.Kit
+}
+
+// Target is one run's view of the place being written.
+type Target struct {
+	Place
+	Disk   *disk.Reader
+	Ledger *plan.Ledger
+}
+
+// Input is one source's kit, scrubbed of secrets, on its way to a writer.
+type Input struct {
+	// ID names the source in this target's ledger and in the names of folders and blocks.
+	// It is the agent's name, with a number added for a second setup of the same agent.
+	ID      string
+	Title   string
+	Place   Place
+	Options Options
+	// Kit is shared with other writers: copy what you change. Its leftovers already have rows.
+	Kit *kit.Kit
+}
+
+// Writer renders each source of a run in turn. It reads the target and writes nothing.
+// It is given whole kits: --only and --skip are applied to its output.
+type Writer interface {
+	Render(Input) plan.Output
+}
+
+// Finisher is a Writer with slots that depend on what the whole run does, such as a size limit.
+type Finisher interface {
+	// Finish is called once, after the other slots are decided. after returns a file as the run will leave it.
+	// Its slots must be Untracked.
+	Finish(after func(plan.File) (*edit.Document, error)) plan.Output
+}
+
+// Predecessor is a source that another importer registered.
+type Predecessor struct {
+	Agent, Dir string
+	// Warnings are shown when the source is taken over.
+	Warnings []string
+	// Keys lead to the registration in the ledger's file. It is removed once the source is taken over.
+	Keys []string
+	// Record is the registration itself.
+	Record json.RawMessage
+}

@@ -1,0 +1,5 @@
+package registry
+
+import "github.com/kitbag/kitbag/internal/agent"
+
+func codingAgents() []*agent.Agent { return nil }

@@ -1,0 +1,170 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/parallel"
+	"github.com/kitbag/kitbag/internal/secret"
+)
+
+// ReadSkills adds every skill under root, at any depth, and a leftover for all else there.
+// foreign maps the folders of root that are not the user's own to the reason for leaving them.
+func (s *Source) ReadSkills(root string, foreign map[string]string) {
+	var found []string
+	strays := map[string]kit.Item{}
+	err := s.Disk.Walk(root, func(name string, entry disk.Entry) bool {
+		item := kit.Item{Kind: kit.KindSkill, Name: name, From: kit.Origin{Path: entry.Path}}
+		top, _, nested := strings.Cut(name, "/")
+		switch {
+		case disk.Clutter(entry.Name):
+		case foreign[name] != "":
+			s.Kit.Leave(item, kit.Skipped, foreign[name])
+		case entry.Err != nil:
+			s.LeaveUnread(item, entry.Err)
+			delete(strays, top)
+		case entry.IsDir && skillFileIn(s.Disk, entry.Path) != "":
+			found = append(found, entry.Path)
+			strays[top] = kit.Item{}
+		case nested:
+			return true
+		case entry.IsDir || !strings.HasPrefix(name, "."):
+			strays[top] = item
+			return true
+		}
+		return false
+	})
+	if err != nil {
+		s.LeaveUnread(kit.Item{Kind: kit.KindSkill, Name: filepath.Base(root), From: kit.Origin{Path: root}}, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(strays)) {
+		if item := strays[name]; item.Name != "" {
+			s.Kit.Leave(item, kit.Skipped, "not a skill: a skill is a folder with a "+kit.SkillFile)
+		}
+	}
+	s.ReadSkillFolders(found...)
+}
+
+// ReadSkillFolders adds the skills in the given folders, cutting credentials from their text.
+func (s *Source) ReadSkillFolders(dirs ...string) {
+	read := make([]kit.Kit, len(dirs))
+	parallel.Each(len(dirs), func(i int) { readSkill(s.Disk, dirs[i], &read[i]) })
+	for _, one := range read {
+		s.Kit.Skills = append(s.Kit.Skills, one.Skills...)
+		s.Kit.Leftovers = append(s.Kit.Leftovers, one.Leftovers...)
+		s.Kit.Secrets = append(s.Kit.Secrets, one.Secrets...)
+	}
+}
+
+// LeaveUnread records something that could not be read, and the kinds that it may have held.
+// A link that leads nowhere or to a credential file is skipped; all else is an error.
+// Either way, what was carried from it earlier stays.
+func (s *Source) LeaveUnread(item kit.Item, cause error, blinds ...kit.Kind) {
+	if failure, ok := errors.AsType[*disk.Error](cause); ok && failure.Line > 0 {
+		item.From.Line = failure.Line
+	}
+	leftover := kit.Leftover{Item: item, Fate: kit.Broken, Reason: cause.Error(), Holds: true, Blinds: blinds}
+	switch {
+	case errors.Is(cause, disk.ErrCredential):
+		leftover.Fate, leftover.Blinds = kit.Skipped, nil
+	case len(blinds) == 0 && (errors.Is(cause, disk.ErrDangling) || errors.Is(cause, disk.ErrLoop)):
+		leftover.Fate = kit.Skipped
+	}
+	s.Kit.Leftovers = append(s.Kit.Leftovers, leftover)
+}
+
+// skillFileIn returns the path of a folder's SKILL.md, or "". On macOS and Windows its case does not matter.
+func skillFileIn(d *disk.Reader, dir string) string {
+	for _, name := range []string{kit.SkillFile, "skill.md", "Skill.md", "SKILL.MD"} {
+		if file := filepath.Join(dir, name); d.Exists(file) {
+			return file
+		}
+	}
+	return ""
+}
+
+func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
+	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}}
+	tree, err := d.ReadTree(dir, func(file *kit.File) {
+		CutSecrets(into, &skill, file)
+		if strings.EqualFold(file.Name, kit.SkillFile) {
+			*file = describe(&skill, *file)
+		}
+	})
+	skill.Files = tree.Files
+	if _, ok := skill.Files.Find(kit.SkillFile); !ok && err == nil {
+		_, err = d.ReadText(skillFileIn(d, dir))
+	}
+	if err != nil {
+		into.Secrets = nil
+		(&Source{Kit: into}).LeaveUnread(skill.Item, err)
+		return
+	}
+	if len(tree.Omitted) > 0 {
+		skill.Notes = append(skill.Notes, "left out: "+strings.Join(tree.Omitted, ", "))
+	}
+	into.Skills = append(into.Skills, skill)
+	for _, file := range skill.Files {
+		if inner := path.Dir(file.Name); inner != "." && path.Base(file.Name) == kit.SkillFile {
+			item := kit.Item{Kind: kit.KindSkill, Name: skill.Name + "/" + inner, From: kit.Origin{Path: filepath.Join(dir, inner)}}
+			into.Leave(item, kit.Skipped, "part of the skill "+skill.Name+", and goes where that goes")
+		}
+	}
+}
+
+// CutSecrets takes unmistakable credentials out of one of a skill's files, and lists their places.
+func CutSecrets(k *kit.Kit, skill *kit.Skill, file *kit.File) {
+	clean, lines := secret.Cut(file.Data)
+	if len(lines) == 0 {
+		return
+	}
+	*file = file.WithData(clean)
+	for _, line := range slices.Compact(lines) {
+		place := fmt.Sprintf("skills/%s/%s:%d", skill.Name, file.Name, line)
+		k.Secrets = append(k.Secrets, kit.Secret{Place: place, Kind: skill.Kind, Name: skill.Name})
+	}
+	skill.Notes = append(skill.Notes, "a credential was cut from "+file.Name)
+}
+
+// describe fills in what a skill's frontmatter says, and returns SKILL.md as every agent can load it.
+func describe(skill *kit.Skill, file kit.File) kit.File {
+	file.Name = kit.SkillFile
+	text, err := edit.DecodeText(file.Data)
+	if err != nil {
+		skill.Notes = append(skill.Notes, kit.SkillFile+" may not load: "+err.Error())
+		return file
+	}
+	fields, _, _ := edit.SplitFrontmatter(text)
+	skill.DeclaredName, skill.Description = frontmatterText(fields, "name"), frontmatterText(fields, "description")
+	skill.ManualOnly = frontmatterText(fields, "disable-model-invocation") == "true"
+	// Agents read UTF-8, in which these bytes cannot occur.
+	if len(file.Data) > 0 && file.Data[0] >= 0xFE {
+		return file.WithData([]byte(text))
+	}
+	return file
+}
+
+func frontmatterText(fields edit.Map, key string) string {
+	if value, _ := fields.Get(key); value != nil {
+		return strings.TrimSpace(fmt.Sprint(value))
+	}
+	return ""
+}
+
+// NewSkill returns a skill made of files that are in memory.
+func NewSkill(item kit.Item, files kit.Tree) kit.Skill {
+	skill := kit.Skill{Item: item, Files: files}
+	files.Sort()
+	if file, ok := files.Find(kit.SkillFile); ok {
+		describe(&skill, file)
+	}
+	return skill
+}
