@@ -1,0 +1,118 @@
+// Package markdown cuts a document into sections and blocks without changing a byte of either.
+package markdown
+
+import (
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// Block is a heading, a paragraph, a table, a code fence, a quotation, or one list item with all that is nested in it.
+type Block struct {
+	// Text is the block's lines and the blank lines after them. A document is its blocks' texts in order.
+	Text string
+	// Line is where it starts, from 1.
+	Line int
+	// Level is a heading's, from 1, and 0 for any other block.
+	Level int
+	// Title is a heading's words.
+	Title string
+}
+
+// Blocks cuts a document with LF line ends.
+func Blocks(document string) []Block {
+	source := []byte(document)
+	// Inline syntax never moves a block's bounds, so it is not parsed.
+	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(text.NewReader(source))
+	var blocks []Block
+	from, line := 0, 1
+	end := func(at int) {
+		last := &blocks[len(blocks)-1]
+		last.Text, last.Line = document[from:at], line
+		from, line = at, line+strings.Count(last.Text, "\n")
+	}
+	begin := func(node ast.Node) {
+		var block Block
+		if heading, ok := node.(*ast.Heading); ok {
+			block.Level, block.Title = heading.Level, strings.Join(strings.Fields(string(heading.Lines().Value(source))), " ")
+		}
+		if len(blocks) > 0 {
+			start := strings.LastIndexByte(document[:min(max(node.Pos(), 0), len(document))], '\n') + 1
+			if start <= from {
+				return
+			}
+			end(start)
+		}
+		blocks = append(blocks, block)
+	}
+	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
+		if node.Kind() != ast.KindList {
+			begin(node)
+			continue
+		}
+		for item := node.FirstChild(); item != nil; item = item.NextSibling() {
+			begin(item)
+		}
+	}
+	if len(blocks) > 0 {
+		end(len(document))
+	}
+	return blocks
+}
+
+// Section is the blocks from one heading to the next.
+type Section struct {
+	// Path is the titles of the headings that it lies under, its own last. It is empty before the first heading.
+	Path []string
+	// Headings open the section. There are several where a heading has nothing before its first subheading.
+	Headings []Block
+	Body     []Block
+}
+
+// Sections cuts a document with LF line ends at its headings.
+func Sections(document string) []Section {
+	var sections []Section
+	var open []Block
+	for _, block := range Blocks(document) {
+		last := len(sections) - 1
+		if last < 0 || block.Level > 0 && (len(sections[last].Body) > 0 || block.Level <= open[len(open)-1].Level) {
+			sections, last = append(sections, Section{}), last+1
+		}
+		section := &sections[last]
+		if block.Level == 0 {
+			section.Body = append(section.Body, block)
+			continue
+		}
+		for len(open) > 0 && open[len(open)-1].Level >= block.Level {
+			open = open[:len(open)-1]
+		}
+		open = append(open, block)
+		section.Headings, section.Path = append(section.Headings, block), make([]string, len(open))
+		for i, heading := range open {
+			section.Path[i] = heading.Title
+		}
+	}
+	return sections
+}
+
+// Line is where the section starts, from 1.
+func (s Section) Line() int {
+	if len(s.Headings) > 0 {
+		return s.Headings[0].Line
+	}
+	return s.Body[0].Line
+}
+
+// Text returns the section as it is written.
+func (s Section) Text() string { return Join(s.Headings) + Join(s.Body) }
+
+// Join returns the texts of blocks, one after the other.
+func Join(blocks []Block) string {
+	var joined strings.Builder
+	for _, block := range blocks {
+		joined.WriteString(block.Text)
+	}
+	return joined.String()
+}

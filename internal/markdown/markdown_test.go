@@ -1,0 +1,61 @@
+package markdown
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestBlocksStayWhole(t *testing.T) {
+	want := []string{
+		"# Title\n\n",
+		"```sh\n# no heading\n\n- no item\n```\n\n",
+		"| a | b |\n|---|---|\n| 1 | 2 |\n\n",
+		"- one\n  - nested\n\n    ```\n    code\n    ```\n",
+		"- two\n\n",
+		"Setext\n------\n",
+		"> # quoted\n> more\n\n",
+		"[link]: https://example.test",
+	}
+	var got []string
+	for _, block := range Blocks(strings.Join(want, "")) {
+		got = append(got, block.Text)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestSectionsKnowTheirHeadings(t *testing.T) {
+	var got []string
+	for _, section := range Sections("intro\n# A\n## B\nb\n### C\nc\n## Empty\n## D\nd\n") {
+		got = append(got, strings.Join(section.Path, ">")+"="+section.Text())
+	}
+	want := []string{"=intro\n", "A>B=# A\n## B\nb\n", "A>B>C=### C\nc\n", "A>Empty=## Empty\n", "A>D=## D\nd\n"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestSectionsLoseNothing(t *testing.T) {
+	lines := []string{"", "", "# a", "## b", "#", "text", "===", "---", "- item", "-", "  - deep", "1. one", "```", "~~~", "    code", "\tcode", "> q", "<div>", "<!-- c", "-->", "[x]: y", "| a |", "é"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		document := ""
+		for range 1 + random.IntN(12) {
+			document += lines[random.IntN(len(lines))] + "\n"
+		}
+		document = document[:len(document)-random.IntN(2)]
+		joined := ""
+		for _, section := range Sections(document) {
+			if want := strings.Count(joined, "\n") + 1; section.Line() != want {
+				t.Fatalf("%q: a section starts on line %d, want %d", document, section.Line(), want)
+			}
+			joined += section.Text()
+		}
+		if joined != document && strings.TrimSpace(document) != "" {
+			t.Fatalf("%q came back as %q", document, joined)
+		}
+	}
+}
