@@ -95,3 +95,29 @@ func dotenvValue(src string, pos int, n *node) (value string, closed bool) {
 	}
 	return "", false
 }
+
+func (d *Document) editDotenv(c change) string {
+	var s splices
+	old := d.root.(Map)
+	for step := range c.steps(&d.tree) {
+		switch step.how {
+		case added:
+			s.insert(len(d.src), d.native(step.key+"="+dotenvText(step.value)+"\n"))
+		case rewritten:
+			s.replace(step.old.start, step.old.end, d.native(dotenvText(step.value)))
+		case removed:
+			for _, n := range append([]node{*step.old}, d.shadowed[old[step.from].Key]...) {
+				s.replace(n.head, nextLine(d.src, n.end), "")
+			}
+		}
+	}
+	return s.apply(d.src, 0, len(d.src))
+}
+
+func dotenvText(value any) string {
+	text, _ := value.(string)
+	if isWord(text, "_-./:@+,=%") {
+		return text
+	}
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(text) + `"`
+}

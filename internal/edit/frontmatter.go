@@ -180,3 +180,26 @@ func unquote(text string) string {
 	}
 	return text
 }
+
+// SetFrontmatter changes or adds one field of a Markdown file, even if its other fields are not valid YAML.
+func SetFrontmatter(data []byte, key string, value any) ([]byte, error) {
+	src, stored, err := decodeLines(data)
+	if err != nil {
+		return nil, err
+	}
+	line := string(yamlStyle{plain: true}.appendMember(nil, key, value, false, 0))
+	if own, _, _ := SplitFrontmatter(src); own == nil {
+		return stored.encode(stored.native(frontmatterFence+"\n"+line+frontmatterFence+"\n") + src), nil
+	}
+	start, end, _ := findFrontmatter(src)
+	var s splices
+	fields, _ := splitFields(src[start:end])
+	for _, f := range fields {
+		if f.key == key {
+			s.replace(start+f.head, start+f.end, stored.native(line))
+			line = ""
+		}
+	}
+	s.insert(end, stored.native(line))
+	return stored.encode(s.apply(src, 0, len(src))), nil
+}
