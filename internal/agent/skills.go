@@ -94,7 +94,7 @@ func skillFileIn(d *disk.Reader, dir string) string {
 func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}}
 	tree, err := d.ReadTree(dir, func(file *kit.File) {
-		CutSecrets(into, &skill, file)
+		secret.CutFile(into, &skill, file)
 		if strings.EqualFold(file.Name, kit.SkillFile) {
 			*file = describe(&skill, *file)
 		}
@@ -118,20 +118,6 @@ func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 			into.Leave(item, kit.Skipped, "part of the skill "+skill.Name+", and goes where that goes")
 		}
 	}
-}
-
-// CutSecrets takes unmistakable credentials out of one of a skill's files, and lists their places.
-func CutSecrets(k *kit.Kit, skill *kit.Skill, file *kit.File) {
-	clean, lines := secret.Cut(file.Data)
-	if len(lines) == 0 {
-		return
-	}
-	*file = file.WithData(clean)
-	for _, line := range slices.Compact(lines) {
-		place := fmt.Sprintf("skills/%s/%s:%d", skill.Name, file.Name, line)
-		k.Secrets = append(k.Secrets, kit.Secret{Place: place, Kind: skill.Kind, Name: skill.Name})
-	}
-	skill.Notes = append(skill.Notes, "a credential was cut from "+file.Name)
 }
 
 // describe fills in what a skill's frontmatter says, and returns SKILL.md as every agent can load it.

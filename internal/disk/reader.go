@@ -59,6 +59,9 @@ func At(home, system string, getenv func(string) string) *Reader {
 	return &Reader{Home: filepath.Clean(home), OS: system, shared: &shared{getenv: getenv, witness: newRecorder()}, inputs: &sync.Map{}}
 }
 
+// Fresh returns a reader that remembers nothing of what this one has seen.
+func (r *Reader) Fresh() *Reader { return At(r.Home, r.OS, r.getenv) }
+
 // View returns a reader with its own list of inputs, in which the masked files have
 // other content. A nil value hides a file or folder.
 func (r *Reader) View(masked map[string][]byte) *Reader {

@@ -62,7 +62,9 @@ func decode(data []byte) ([]byte, storage, error) {
 		s.eol = "\r\n"
 	}
 	if len(text) > 0 && text[len(text)-1] != '\n' {
-		s.padding = s.eol
+		if s.padding = s.eol; text[len(text)-1] == '\r' {
+			s.padding = "\r\n" // or the return would be taken for half of the padding
+		}
 	}
 	return text, s, nil
 }

@@ -88,3 +88,16 @@ func (t Tree) Digest() Digest {
 	}
 	return DigestOf(listing)
 }
+
+// Differing returns the names of the files that two trees do not have alike, in order.
+func Differing(a, b Tree) []string {
+	var names []string
+	for _, file := range slices.Concat(a, b) {
+		one, _ := a.Find(file.Name)
+		if other, _ := b.Find(file.Name); one.Digest != other.Digest || one.Executable != other.Executable {
+			names = append(names, file.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

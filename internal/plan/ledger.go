@@ -56,15 +56,23 @@ type Registration = json.RawMessage
 type Ledger struct {
 	Location
 	Sources map[string]Registration
+	// Paused lists the sources that an undo has stopped from syncing.
+	Paused []string
 	// Variables maps the place of each secret to the variable that stands for it.
 	Variables map[string]string
 	// Foreign holds the keys of the file that are not ours.
 	Foreign map[string]json.RawMessage
+	// Read is Sources and Foreign as they were before this run.
+	Read struct{ Sources, Foreign map[string]json.RawMessage }
 
 	records map[string]Record
 	trees   map[treeOwner]string
+	// adopted marks the records that this run has taken over from another importer.
+	adopted map[string]bool
 	// stored is the file as it was read; nil if there was none.
 	stored []byte
+	// foreignOnly is set if the file exists without our key.
+	foreignOnly bool
 }
 
 type treeOwner struct {
@@ -77,6 +85,7 @@ type treeOwner struct {
 type ledgerBody struct {
 	Version   int                     `json:"version"`
 	Sources   map[string]Registration `json:"sources"`
+	Paused    []string                `json:"paused,omitempty"`
 	Variables map[string]string       `json:"variables,omitempty"`
 	Slots     []Record                `json:"slots"`
 }
@@ -96,7 +105,7 @@ func ReadLedger(d *disk.Reader, at Location) (*Ledger, error) {
 }
 
 func parseLedger(at Location, data []byte) (*Ledger, error) {
-	ledger := &Ledger{Location: at, stored: data, records: map[string]Record{}, trees: map[treeOwner]string{}}
+	ledger := &Ledger{Location: at, stored: data, records: map[string]Record{}, trees: map[treeOwner]string{}, adopted: map[string]bool{}}
 	if data == nil {
 		data = []byte(cmp.Or(at.Seed, "{}"))
 	}
@@ -117,8 +126,10 @@ func parseLedger(at Location, data []byte) (*Ledger, error) {
 	case ledger.Foreign == nil || body.Version < 1:
 		return nil, errors.New("is damaged: it has no format version")
 	}
+	ledger.foreignOnly = ledger.stored != nil && ledger.Foreign[ledgerKey] == nil
 	delete(ledger.Foreign, ledgerKey)
 	ledger.Sources, ledger.Variables = map[string]Registration{}, map[string]string{}
+	ledger.Paused, ledger.Read.Sources, ledger.Read.Foreign = body.Paused, body.Sources, maps.Clone(ledger.Foreign)
 	maps.Copy(ledger.Sources, body.Sources)
 	maps.Copy(ledger.Variables, body.Variables)
 	for _, record := range body.Slots {
@@ -152,9 +163,6 @@ func (at Location) relative(path string) string {
 	return path
 }
 
-// Stored returns the file as it was read, or nil if there was none.
-func (l *Ledger) Stored() []byte { return l.stored }
-
 // Get returns the record of a slot.
 func (l *Ledger) Get(address Address) (Record, bool) {
 	record, ok := l.records[address.key()]
@@ -187,11 +195,33 @@ func (l *Ledger) TreeOf(source string, item kit.Item) (string, bool) {
 	return dir, ok
 }
 
-// Encode returns the ledger's file. Each record has a line, so that changes read well in version control.
-func (l *Ledger) Encode() ([]byte, error) {
+// Forget stops tracking a source. What only it wanted becomes the user's own.
+func (l *Ledger) Forget(source string) {
+	delete(l.Sources, source)
+	l.Paused = without(l.Paused, source)
+	maps.DeleteFunc(l.Variables, func(place, _ string) bool { return strings.HasPrefix(place, source+" ") })
+	for key, record := range l.records {
+		if record.Sources = without(record.Sources, source); len(record.Sources) == 0 {
+			delete(l.records, key)
+		} else {
+			l.records[key] = record
+		}
+	}
+}
+
+func without(sources []string, source string) []string {
+	return slices.DeleteFunc(slices.Clone(sources), func(other string) bool { return other == source })
+}
+
+// encode returns the ledger's file, or nil if it has nothing to say.
+// Each record has a line, so that changes read well in version control.
+func (l *Ledger) encode() ([]byte, error) {
+	if len(l.Sources)+len(l.records) == 0 {
+		return l.encodeForeign()
+	}
 	head := maps.Clone(l.Foreign)
 	const mark = `"slots": null`
-	body, err := json.Marshal(ledgerBody{Version: LedgerVersion, Sources: l.Sources, Variables: l.Variables})
+	body, err := json.Marshal(ledgerBody{Version: LedgerVersion, Sources: l.Sources, Paused: l.Paused, Variables: l.Variables})
 	if err != nil {
 		return nil, err
 	}
@@ -221,4 +251,16 @@ func (l *Ledger) Encode() ([]byte, error) {
 	file.Write(frame[at+len(mark):])
 	file.WriteByte('\n')
 	return file.Bytes(), nil
+}
+
+func (l *Ledger) encodeForeign() ([]byte, error) {
+	seed, _ := parseLedger(l.Location, nil)
+	ours, err := json.MarshalIndent(l.Foreign, "", "  ")
+	if fresh, _ := json.MarshalIndent(seed.Foreign, "", "  "); err != nil || bytes.Equal(ours, fresh) && !l.foreignOnly {
+		return nil, err
+	}
+	if l.foreignOnly {
+		return l.stored, nil
+	}
+	return append(ours, '\n'), nil
 }

@@ -46,6 +46,33 @@ func (a Address) key() string {
 	return a.Path + "\x00" + strings.Join(a.Keys, "\x00") + "\x01" + a.ID
 }
 
+// list is equal for the members of one list.
+func (a Address) list() string {
+	a.ID = a.By
+	return a.key()
+}
+
+// Holding returns the address that a value has: a member's depends on the value.
+func (a Address) Holding(value any) Address {
+	if a.Form == FormMember && value != nil {
+		a.ID = a.identify(value)
+	}
+	return a
+}
+
+// Digest identifies a slot's value. It is empty for nil, which stands for no value.
+func Digest(value any) kit.Digest {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case []byte:
+		return kit.DigestOf(v)
+	case kit.Tree:
+		return v.Digest()
+	}
+	return kit.DigestOf(edit.Canonical(value))
+}
+
 // Slot is one thing that kitbag can own in a target, with the value that a source wants it to have.
 type Slot struct {
 	Address
@@ -68,8 +95,6 @@ type Slot struct {
 	Untracked bool
 	// Secret values are never shown, and their file is closed to other users. They must be Untracked.
 	Secret bool
-	// Executable applies to a file.
-	Executable bool
 	// Equivalent, if set, recognises another spelling of Value that the user wrote.
 	Equivalent func(current any) bool
 	// Advice is added to the reason for a conflict.
@@ -103,6 +128,8 @@ func (f File) MemberBy(item kit.Item, field string, value any, keys ...string) S
 	return Slot{Address: address, Item: item, Value: value}
 }
 
+const idLength = 20
+
 // identify returns the ID that a value has in the list at a.
 func (a Address) identify(member any) string {
 	if a.By != "" {
@@ -111,7 +138,7 @@ func (a Address) identify(member any) string {
 	if text, ok := member.(string); ok && a.Syntax == edit.Entries {
 		member = Fold(withoutTitle(text))
 	}
-	return string(kit.DigestOf(edit.Canonical(member)))
+	return string(kit.DigestOf(edit.Canonical(member)))[:idLength]
 }
 
 // Fold gives one spelling to texts that differ only in case and spacing.

@@ -1,28 +1,127 @@
 // Package secret finds literal credentials and turns them into references.
 package secret
 
-import "github.com/kitbag/kitbag/internal/kit"
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unsafe"
 
-// Cut returns text without its unmistakable credentials, and the lines that held them.
-func Cut(text []byte) (clean []byte, lines []int) { return text, nil }
+	"github.com/kitbag/kitbag/internal/edit"
+)
+
+// Redacted stands where a credential was cut or hidden.
+const Redacted = "[redacted]"
+
+// Cut returns a file without its unmistakable credentials, and the lines that held them.
+func Cut(data []byte) (clean []byte, lines []int) {
+	// The text is borrowed for the search only: a skill's files are too many to copy.
+	text := unsafe.String(unsafe.SliceData(data), len(data))
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		if decoded, err := edit.DecodeText(data); err == nil {
+			text = decoded
+		}
+	}
+	spans := Find(text, Unmistakable)
+	if len(spans) == 0 {
+		return data, nil
+	}
+	if !strings.Contains(text, "\x00") {
+		return []byte(replace(text, spans)), linesOf(text, spans)
+	}
+	// A binary file keeps its offsets.
+	clean = bytes.Clone(data)
+	for _, span := range spans {
+		copy(clean[span.Start:], strings.Repeat("x", span.End-span.Start))
+	}
+	return clean, linesOf(text, spans)
+}
 
 // Mask returns text as it may be shown: whatever may be a credential is hidden.
-func Mask(text string) string { return text }
+func Mask(text string) string { return replace(text, Find(text, Possible)) }
 
-// MaskValue is Mask for a value of package edit, found under the given keys.
-func MaskValue(value any, _ ...string) any { return value }
+// MaskProse is Mask for a sentence, in which "token: missing" is no credential.
+func MaskProse(text string) string { return replace(text, Find(text, Likely)) }
+
+// MaskValue is Mask for a value of package edit, found under the given key.
+func MaskValue(value any, key string) any {
+	switch v := value.(type) {
+	case string:
+		return replace(v, InField(key, v))
+	case int64:
+		if isSecretName(key) && v > 999 {
+			return Redacted
+		}
+	case edit.Map:
+		masked := make(edit.Map, len(v))
+		for i, pair := range v {
+			masked[i] = edit.Pair{Key: MaskProse(pair.Key), Value: MaskValue(pair.Value, pair.Key)}
+		}
+		return masked
+	case []any:
+		masked := make([]any, len(v))
+		for i, member := range v {
+			masked[i] = MaskValue(member, key)
+			if i > 0 {
+				previous, _ := v[i-1].(string)
+				masked[i] = MaskValue(masked[i], flagName(previous))
+			}
+		}
+		return masked
+	}
+	return value
+}
+
+func replace(text string, spans []Span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var out strings.Builder
+	from := 0
+	for _, span := range spans {
+		out.WriteString(text[from:span.Start] + Redacted)
+		from = span.End
+	}
+	return out.String() + text[from:]
+}
+
+func linesOf(text string, spans []Span) []int {
+	lines := make([]int, len(spans))
+	line, from := 1, 0
+	for i, span := range spans {
+		line += strings.Count(text[from:span.Start], "\n")
+		lines[i], from = line, span.Start
+	}
+	return slices.Compact(lines)
+}
+
+var (
+	credentialFiles = set(".env .envrc .netrc _netrc .npmrc .pypirc .pgpass .git-credentials .htpasswd .dev.vars credentials " +
+		".credentials.json credentials.json auth.json cli-config.json oauth_creds.json google_accounts.json gemini-credentials.json " +
+		"mcp-oauth-tokens.json mcp-auth.json auth-profiles.json state.vscdb token.json token.pickle secrets.json secrets.yaml " +
+		"id_rsa id_dsa id_ecdsa id_ed25519")
+	keyExtensions = set(".env .pem .key .p12 .pfx .jks .keystore .ppk .kdbx")
+	samples       = set(".example .sample .template .dist .defaults .md")
+)
 
 // IsCredentialFile reports whether a file of this name holds credentials.
-func IsCredentialFile(name string) bool { return name == ".env" }
+func IsCredentialFile(name string) bool {
+	name = strings.ToLower(name)
+	extension := filepath.Ext(name)
+	switch {
+	case samples[extension] || samples["."+strings.TrimSuffix(name, extension)]:
+		return false
+	case extension == ".json" && (strings.HasPrefix(name, "client_secret") || strings.HasPrefix(name, "service-account")):
+		return true
+	}
+	return credentialFiles[name] || keyExtensions[extension] || strings.HasPrefix(name, ".env.")
+}
 
-// Namer chooses the variables that stand for secrets.
-type Namer struct{ assigned map[string]string }
-
-// NewNamer starts from the variable that each place was given earlier.
-func NewNamer(earlier map[string]string) *Namer { return &Namer{earlier} }
-
-// Assigned maps each place, earlier ones included, to its variable.
-func (n *Namer) Assigned() map[string]string { return n.assigned }
-
-// Scrub returns a copy of one source's kit without literal credentials, and lists them in its Secrets.
-func Scrub(k *kit.Kit, _ string, _ *Namer) *kit.Kit { return k }
+func set(words string) map[string]bool {
+	members := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		members[word] = true
+	}
+	return members
+}

@@ -1,0 +1,116 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+// errOvertaken means that a file was saved while the run was being staged.
+var errOvertaken = errors.New("keeps being rewritten by another program; close that and try again")
+
+// Commit carries a plan out, all or nothing. The caller holds the store's lock.
+func (s *Store) Commit(ctx context.Context, p *plan.Plan, command string) error {
+	return s.commit(ctx, p, Run{Command: command})
+}
+
+func (s *Store) commit(ctx context.Context, p *plan.Plan, run Run) error {
+	if p.Empty() && run.Undoes == 0 {
+		p.Applied = true
+		return nil
+	}
+	ids, err := s.ids()
+	if err != nil {
+		return err
+	}
+	run.ID = slices.Max(append(ids, 0)) + 1
+	for range 3 {
+		if err = s.attempt(ctx, p, run); err == nil {
+			break
+		}
+		if errors.Is(err, errCrash) {
+			return err
+		}
+		if failure := s.rollBack(context.WithoutCancel(ctx)); failure != nil {
+			return fmt.Errorf("%w\nThe run could not be rolled back either (%w); the next run tries again", err, failure)
+		}
+		if !errors.Is(err, errOvertaken) {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if p.Applied = true; run.Undoes == 0 {
+		p.Run = run.ID
+		s.prune(append(ids, run.ID))
+	}
+	return nil
+}
+
+// errCrash is the fault by which a test ends a commit as a kill would.
+var errCrash = errors.New("crashed")
+
+func (s *Store) attempt(ctx context.Context, p *plan.Plan, run Run) error {
+	if err := p.Refresh(); err != nil {
+		return err
+	}
+	e, err := s.record(p, run)
+	if err != nil {
+		s.Discard(run.ID)
+		return err
+	}
+	t := s.newTransaction(p, run.ID)
+	e.Created, e.Staging = t.created, t.staging
+	if err := s.savePending(e); err != nil {
+		s.Discard(run.ID)
+		return err
+	}
+	if err := t.run(ctx, p); err != nil {
+		return err
+	}
+	if run.Undoes != 0 {
+		return s.finishUndo(e, true)
+	}
+	if err := t.do(s.pendingPath(), func() error { return os.Rename(s.pendingPath(), s.runPath(run.ID)) }); err != nil {
+		return err
+	}
+	return syncDirs(s.journalDir())
+}
+
+func (s *Store) savePending(e *entry) error {
+	return s.disk.Explain(s.pendingPath(), errors.Join(WriteFile(s.pendingPath(), e.encode()), syncDirs(s.journalDir())))
+}
+
+// run stages every file, makes that durable, and only then moves anything into place.
+func (t *transaction) run(ctx context.Context, p *plan.Plan) error {
+	if err := t.stage(ctx); err != nil {
+		return err
+	}
+	for _, path := range t.locks {
+		if err := t.do(path, func() error { return t.makeParent(path, true) }); err != nil {
+			return err
+		}
+		release, err := t.lockFile(ctx, path, 30*time.Second)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	// Agents save their files at any time, so this is the last thing before the renames.
+	now := plan.NewState(t.disk.Fresh())
+	for _, e := range p.Edits {
+		if data, err := now.Bytes(e.File); err != nil || digestOfFile(data) != digestOfFile(e.Was) {
+			return t.disk.Explain(e.Path, errOvertaken)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return t.publish()
+}

@@ -1,0 +1,205 @@
+package apply
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+const (
+	journalVersion = 1
+	// keptRuns is how many runs stay in the journal, besides each source's first import.
+	keptRuns = 50
+)
+
+// Run is one entry of the history. It is the first line of its file in the journal.
+type Run struct {
+	Version int                 `json:"version"`
+	ID      int                 `json:"id"`
+	Time    time.Time           `json:"time"`
+	Command string              `json:"command"`
+	Routes  []*plan.Route       `json:"routes"`
+	Summary map[plan.Action]int `json:"summary"`
+	// First marks the first import of a source into a target.
+	First  bool `json:"first,omitempty"`
+	Undone bool `json:"undone,omitempty"`
+	// Undoes is set while an undo is being committed.
+	Undoes int `json:"undoes,omitempty"`
+}
+
+// entry is all that reversing a run takes. It is the second line of the run's file.
+type entry struct {
+	Run     `json:"-"`
+	Sources []sourceEntry `json:"sources"`
+	Ledgers []ledgerEntry `json:"ledgers"`
+	Files   []fileEntry   `json:"files"`
+	Slots   []slotEntry   `json:"slots"`
+	// Created lists the folders and lock files that the run made, outermost first.
+	Created []string `json:"created,omitempty"`
+	// Staging lists the folders that hold the run's temporary files.
+	Staging []string `json:"staging,omitempty"`
+}
+
+// sourceEntry goes with the route of the same index.
+type sourceEntry struct {
+	ID      string `json:"id"`
+	Root    string `json:"root"`
+	Private bool   `json:"private,omitempty"`
+	Ledger  string `json:"ledger,omitempty"`
+	// Was is the source's earlier registration.
+	Was json.RawMessage `json:"was,omitempty"`
+}
+
+type ledgerEntry struct {
+	plan.Location
+	// Foreign holds another importer's keys as they were, if the run changed them.
+	Foreign map[string]json.RawMessage `json:"foreign,omitempty"`
+}
+
+// fileEntry restores a file's exact bytes for as long as nobody has saved it again.
+type fileEntry struct {
+	plan.File
+	Existed bool       `json:"existed,omitempty"`
+	Now     kit.Digest `json:"now,omitempty"`
+	Back    []piece    `json:"back,omitempty"`
+}
+
+type slotEntry struct {
+	plan.Address
+	Route  int         `json:"route,omitempty"`
+	Kind   kit.Kind    `json:"kind"`
+	Name   string      `json:"name"`
+	Action plan.Action `json:"action"`
+	Secret bool        `json:"secret,omitempty"`
+	// Old is the value of a key or member before the run, and Now the digest of any slot after it.
+	Old json.RawMessage `json:"old,omitempty"`
+	Now kit.Digest      `json:"now,omitempty"`
+	// Next is the key that a removed key stood before.
+	Next string `json:"next,omitempty"`
+	// Made is how many enclosing maps and lists the run created.
+	Made int `json:"made,omitempty"`
+	// Parts are the files that the run changed in a tree that was there before.
+	Parts   []partEntry   `json:"parts,omitempty"`
+	Records []recordEntry `json:"records,omitempty"`
+}
+
+type partEntry struct {
+	Name string     `json:"name"`
+	Now  kit.Digest `json:"now,omitempty"`
+	// Was is nil for a file that the run added.
+	Was *oldFile `json:"was,omitempty"`
+}
+
+// oldFile is a file whose bytes lie in the run's data file.
+type oldFile struct {
+	Offset     int64 `json:"offset"`
+	Size       int64 `json:"size"`
+	Executable bool  `json:"executable,omitempty"`
+	Private    bool  `json:"private,omitempty"`
+}
+
+// recordEntry is a ledger record as it was, and what the run made of it.
+type recordEntry struct {
+	Was     *plan.Record `json:"was,omitempty"`
+	Digest  kit.Digest   `json:"digest,omitempty"`
+	Sources []string     `json:"sources,omitempty"`
+}
+
+func (s *Store) journalDir() string { return filepath.Join(s.Dir, "journal") }
+
+func (s *Store) runPath(id int) string {
+	return filepath.Join(s.journalDir(), fmt.Sprintf("%06d.json", id))
+}
+
+func (s *Store) dataPath(id int) string { return strings.TrimSuffix(s.runPath(id), "json") + "data" }
+
+// pendingPath holds the entry of the run that is being committed. Renaming it is the commit.
+func (s *Store) pendingPath() string { return filepath.Join(s.journalDir(), "pending") }
+
+// Interrupted reports whether a run is under way or was cut short.
+func (s *Store) Interrupted() bool {
+	_, err := os.Lstat(s.pendingPath())
+	return err == nil
+}
+
+func (e *entry) encode() []byte {
+	var file bytes.Buffer
+	encoder := json.NewEncoder(&file)
+	// Nothing in an entry can fail to encode.
+	_, _ = encoder.Encode(e.Run), encoder.Encode(e)
+	return file.Bytes()
+}
+
+func (s *Store) read(path string, whole bool) (*entry, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, s.disk.Explain(path, err)
+	}
+	defer file.Close()
+	var e entry
+	decoder := json.NewDecoder(bufio.NewReader(file))
+	if err = decoder.Decode(&e.Run); err == nil && e.Version > journalVersion {
+		return nil, s.disk.Explain(path, errors.New("was written by a newer kitbag; upgrade to use it"))
+	}
+	if err == nil && whole {
+		err = decoder.Decode(&e)
+	}
+	if err != nil || whole && len(e.Sources) != len(e.Routes) {
+		return nil, s.disk.Explain(path, errors.New("is damaged; move it aside to go on without it"))
+	}
+	return &e, nil
+}
+
+func (s *Store) ids() ([]int, error) {
+	names, err := os.ReadDir(s.journalDir())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, s.disk.Explain(s.journalDir(), err)
+	}
+	var ids []int
+	for _, name := range names {
+		if id, err := strconv.Atoi(strings.TrimSuffix(name.Name(), ".json")); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+// History returns the runs in the journal, newest first.
+func (s *Store) History() ([]Run, error) {
+	ids, err := s.ids()
+	runs := []Run{}
+	for _, id := range slices.Backward(ids) {
+		e, err := s.read(s.runPath(id), false)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, e.Run)
+	}
+	return runs, err
+}
+
+// Discard takes a run out of the journal, so that it can no longer be undone.
+func (s *Store) Discard(id int) {
+	_, _ = os.Remove(s.runPath(id)), os.Remove(s.dataPath(id))
+}
+
+func (s *Store) prune(ids []int) {
+	for _, id := range ids[:max(len(ids)-keptRuns, 0)] {
+		if e, err := s.read(s.runPath(id), false); err == nil && (!e.First || e.Undone) {
+			s.Discard(id)
+		}
+	}
+}

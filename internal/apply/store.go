@@ -1,0 +1,79 @@
+// Package apply carries plans out, all or nothing, and keeps the journal by which they are undone.
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/kitbag/kitbag/internal/disk"
+)
+
+// Store is kitbag's state folder. Nothing is created in it until a run takes its lock.
+type Store struct {
+	Dir  string
+	disk *disk.Reader
+	// fault lets tests fail a commit at each of its steps.
+	fault func() error
+}
+
+// Open finds the state folder.
+func Open(d *disk.Reader) *Store {
+	dir := filepath.Join(d.Home, ".local", "state", "kitbag")
+	if state := d.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		dir = filepath.Join(state, "kitbag")
+	}
+	if home := d.Getenv("KITBAG_HOME"); home != "" {
+		dir = d.Expand(home, "")
+	}
+	return &Store{Dir: dir, disk: d, fault: func() error { return nil }}
+}
+
+// Lock waits for other runs, then rolls back any that was cut short. It reports whether there was one.
+func (s *Store) Lock(ctx context.Context) (release func(), recovered bool, err error) {
+	if err := os.MkdirAll(s.journalDir(), 0o700); err != nil {
+		return nil, false, fmt.Errorf("%w; set KITBAG_HOME to a folder that you can write to", s.disk.Explain(s.Dir, err))
+	}
+	release, err = s.lockFile(ctx, filepath.Join(s.Dir, "run.lock"), 2*time.Minute)
+	if err != nil || !s.Interrupted() {
+		return release, false, err
+	}
+	if err := s.rollBack(ctx); err != nil {
+		release()
+		return nil, false, fmt.Errorf("an earlier run was cut short, and cannot be rolled back yet: %w", err)
+	}
+	return release, true, nil
+}
+
+func (s *Store) lockFile(ctx context.Context, path string, patience time.Duration) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err = lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("is held by another program; try again when that has finished")
+	}
+	return func() { _ = lock.Close() }, s.disk.Explain(path, err)
+}
+
+// WriteFile replaces a file that only its owner may read, in one step.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	temp := filepath.Join(filepath.Dir(path), disk.TempPrefix+filepath.Base(path))
+	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	return os.Rename(temp, path)
+}

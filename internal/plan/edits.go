@@ -1,0 +1,188 @@
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/kitbag/kitbag/internal/edit"
+)
+
+// Edit is all that a run does to one file.
+type Edit struct {
+	File
+	// Was and Now are nil where there is no file.
+	Was, Now []byte
+	// Decisions is empty for a ledger.
+	Decisions []*Decision
+	Private   bool
+	// Disposable files are removed once they hold nothing.
+	Disposable bool
+}
+
+// Op returns the edit that carries out a decision on a key or member.
+func (d *Decision) Op() edit.Op {
+	op := edit.Op{Path: d.Keys, Value: d.New, Old: d.Old, Before: d.Before, After: d.After, Prune: d.Prune}
+	switch {
+	case d.Form == FormKey && d.New == nil:
+		op.Verb = edit.Delete
+	case d.Form == FormKey:
+		op.Verb = edit.Set
+	case d.New == nil:
+		op.Verb = edit.Remove
+	case d.Old == nil:
+		op.Verb = edit.Append
+	default:
+		op.Verb = edit.Replace
+	}
+	return op
+}
+
+func (s *State) edited(file File, decisions []*Decision) (*edit.Document, error) {
+	document, err := s.Document(file)
+	if err != nil {
+		return nil, err
+	}
+	ops := make([]edit.Op, len(decisions))
+	for i, decision := range decisions {
+		ops[i] = decision.Op()
+	}
+	document, err = document.Apply(ops...)
+	return document, s.disk.Explain(file.Path, err)
+}
+
+// render works out the file's new content from what the state holds.
+func (e *Edit) render(s *State) error {
+	l := s.load(e.File)
+	if e.Was = l.data; l.err != nil {
+		return l.err
+	}
+	if info, err := os.Stat(e.Path); err == nil && info.Mode().Perm()&0o200 == 0 {
+		return s.disk.Explain(e.Path, errors.New("is read-only; make it writable and run the command again"))
+	}
+	if e.Syntax == "" {
+		e.Now, _ = e.Decisions[0].New.([]byte)
+		return nil
+	}
+	document, err := s.edited(e.File, e.Decisions)
+	if err != nil {
+		return err
+	}
+	e.Now = document.Bytes()
+	if rest := string(bytes.TrimSpace(e.Now)); e.Disposable && (rest == "" || rest == "{}") {
+		e.Now = nil
+	}
+	return nil
+}
+
+// After returns a file as the decisions so far will leave it.
+func (p *Plan) After(file File) (*edit.Document, error) {
+	var decisions []*Decision
+	for _, decision := range p.Decisions {
+		if decision.Action.Writes() && decision.Path == file.Path {
+			decisions = append(decisions, decision)
+		}
+	}
+	return p.State.edited(file, decisions)
+}
+
+// Settle works out every file's new content, the ledgers' records, and the rows.
+// The decisions on a file that cannot be edited become errors. prepare may adjust each edit first.
+func (p *Plan) Settle(prepare func(*Edit) (done bool)) {
+	byPath := map[string]*Edit{}
+	for _, decision := range p.Decisions {
+		if !decision.Action.Writes() {
+			continue
+		}
+		if decision.Form == FormTree {
+			p.Trees = append(p.Trees, decision)
+			continue
+		}
+		path := p.State.Resolve(decision.Path)
+		if byPath[path] == nil {
+			byPath[path] = &Edit{File: decision.File, Private: decision.Route.Private}
+			p.Edits = append(p.Edits, byPath[path])
+		}
+		byPath[path].Decisions = append(byPath[path].Decisions, decision)
+	}
+	p.Edits = slices.DeleteFunc(p.Edits, func(e *Edit) bool {
+		if prepare != nil && prepare(e) {
+			return false
+		}
+		err := e.render(p.State)
+		if err != nil {
+			for _, decision := range e.Decisions {
+				decision.Action, decision.Reason, decision.Revisions = Error, err.Error(), nil
+			}
+		}
+		return err != nil
+	})
+	for _, decision := range p.Decisions {
+		for _, revision := range decision.Revisions {
+			if revision.Now != nil {
+				decision.Ledger.Put(*revision.Now)
+			} else {
+				decision.Ledger.Drop(revision.Was.Address)
+			}
+		}
+	}
+	p.makeRows()
+}
+
+// Seal adds the ledgers' own files to the edits. Nothing in the plan may change afterwards.
+func (p *Plan) Seal() error {
+	for _, ledger := range p.Ledgers {
+		now, err := ledger.encode()
+		if err != nil {
+			return p.disk.Explain(ledger.Path, err)
+		}
+		if !bytes.Equal(now, ledger.stored) {
+			p.Edits = append(p.Edits, &Edit{File: File{Path: ledger.Path}, Was: ledger.stored, Now: now, Private: !ledger.Portable})
+		}
+	}
+	return nil
+}
+
+// Empty reports whether applying the plan would write nothing, not even a ledger.
+func (p *Plan) Empty() bool { return len(p.Edits)+len(p.Trees) == 0 }
+
+// Refresh brings the edits up to date with files that were saved since the plan was made.
+// It fails if one of the plan's own slots is no longer as the plan showed it.
+func (p *Plan) Refresh() error {
+	now := NewState(p.disk.Fresh())
+	stale := func(path string) error {
+		return fmt.Errorf("%s changed after the plan was made, so nothing was written; run the command again", p.disk.Show(path))
+	}
+	check := func(decisions []*Decision) error {
+		for _, decision := range decisions {
+			value, err := now.Value(decision.Holding(decision.Old))
+			if err != nil {
+				return err
+			}
+			if Digest(value) != Digest(decision.Old) {
+				return stale(decision.Path)
+			}
+		}
+		return nil
+	}
+	for _, e := range p.Edits {
+		data, err := now.Bytes(e.File)
+		switch {
+		case err == nil && bytes.Equal(data, e.Was) && (data == nil) == (e.Was == nil):
+			continue
+		case err == nil && len(e.Decisions) == 0:
+			return stale(e.Path)
+		case err == nil:
+			err = check(e.Decisions)
+		}
+		if err == nil {
+			err = e.render(now)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return check(p.Trees)
+}

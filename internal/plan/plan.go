@@ -1,0 +1,181 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+)
+
+// Action is what a run does with an item.
+type Action string
+
+// The actions.
+const (
+	Add       Action = "add"
+	Update    Action = "update"
+	Remove    Action = "remove"
+	Unchanged Action = "unchanged"
+	Keep      Action = "keep"
+	Conflict  Action = "conflict"
+	Skip      Action = "skip"
+	Unmapped  Action = "unmapped"
+	Error     Action = "error"
+)
+
+// Actions lists every action, in the order that summaries name them.
+var Actions = []Action{Add, Update, Remove, Conflict, Error, Keep, Unchanged, Skip, Unmapped}
+
+// Writes reports whether the action changes the target.
+func (a Action) Writes() bool { return a == Add || a == Update || a == Remove }
+
+// Route is one source on its way to one target.
+type Route struct {
+	Source      string `json:"source"`
+	SourceTitle string `json:"source_title"`
+	From        string `json:"from"`
+	Target      string `json:"target"`
+	TargetTitle string `json:"target_title"`
+	To          string `json:"to"`
+	// Again is the command that imports just this route, to which --take or --keep can be added.
+	Again string `json:"command,omitempty"`
+
+	// ID names the source in the target's ledger.
+	ID     string  `json:"-"`
+	Ledger *Ledger `json:"-"`
+	// Root is the target's folder.
+	Root string `json:"-"`
+	// Private targets get new configuration files that only their owner can read.
+	Private bool `json:"-"`
+}
+
+// Decision is what becomes of one slot for one source.
+type Decision struct {
+	Address
+	Route  *Route
+	Item   kit.Item
+	Action Action
+	Reason string
+	// Old is what the target holds and New what it is to hold or, in a conflict, what the source wants. nil is no value.
+	Old, New any
+	// Before and After place a new key or member.
+	Before, After any
+	// Prune is how many enclosing maps and lists go with a removal that empties them.
+	Prune  int
+	Secret bool
+
+	// Ledger is nil for an untracked slot.
+	Ledger *Ledger
+	// Revisions are the changes to the ledger that go with the decision.
+	Revisions []Revision
+}
+
+// Revision is a change to one record. Was or Now is nil where there is none.
+type Revision struct{ Was, Now *Record }
+
+// Row is one item of a plan.
+type Row struct {
+	Source string   `json:"source"`
+	Target string   `json:"target"`
+	Kind   kit.Kind `json:"kind"`
+	Name   string   `json:"name"`
+	Action Action   `json:"action"`
+	From   string   `json:"from"`
+	Line   int      `json:"line,omitempty"`
+	To     string   `json:"to"`
+	Reason string   `json:"reason"`
+	Notes  []string `json:"notes"`
+	// Unenforced marks a deny or ask rule that the target will not honour.
+	Unenforced bool `json:"unenforced,omitempty"`
+	// Settles is set for a conflict that --take or --keep can settle.
+	Settles bool   `json:"settles,omitempty"`
+	Diff    string `json:"diff,omitempty"`
+	// Route is an index into the report's routes.
+	Route int `json:"route"`
+
+	Decisions []*Decision `json:"-"`
+}
+
+// Report is the part of a plan that is shown. It holds no credential.
+type Report struct {
+	Version int  `json:"version"`
+	Applied bool `json:"applied"`
+	// Run is the number that the journal gave the run.
+	Run      int            `json:"run,omitempty"`
+	Routes   []*Route       `json:"routes"`
+	Rows     []Row          `json:"items"`
+	Secrets  []kit.Secret   `json:"secrets"`
+	Summary  map[Action]int `json:"summary"`
+	Warnings []string       `json:"warnings,omitempty"`
+	Notes    []string       `json:"notes,omitempty"`
+	// Steps are left to the user once the plan is applied.
+	Steps []string `json:"steps,omitempty"`
+}
+
+// Writes counts the rows that change a target.
+func (r *Report) Writes() int { return r.Summary[Add] + r.Summary[Update] + r.Summary[Remove] }
+
+// Plan is a report together with all that carrying it out takes.
+type Plan struct {
+	Report
+	Decisions []*Decision
+	Ledgers   []*Ledger
+	// Edits and Trees are filled in by Settle.
+	Edits []*Edit
+	Trees []*Decision
+
+	State *State
+	disk  *disk.Reader
+	// written holds the decisions that write, by resolved address, since two targets can share a file.
+	written   map[string]*Decision
+	leftovers []leftover
+}
+
+type leftover struct {
+	kit.Leftover
+	route *Route
+}
+
+// New returns an empty plan.
+func New(d *disk.Reader) *Plan {
+	report := Report{Version: 1, Routes: []*Route{}, Rows: []Row{}, Secrets: []kit.Secret{}, Summary: map[Action]int{}}
+	return &Plan{Report: report, State: NewState(d), disk: d, written: map[string]*Decision{}}
+}
+
+// Leave gives rows to items that have no slot.
+func (p *Plan) Leave(route *Route, leftovers ...kit.Leftover) {
+	for _, one := range leftovers {
+		p.leftovers = append(p.leftovers, leftover{one, route})
+	}
+}
+
+// Add appends a decision.
+func (p *Plan) Add(d *Decision) {
+	p.Decisions = append(p.Decisions, d)
+	if d.Action.Writes() {
+		p.written[p.resolved(d.Address)] = d
+	}
+}
+
+// KeyAfter returns the first key after a decision's own that the plan does not remove, or "".
+func (p *Plan) KeyAfter(d *Decision) string {
+	document, _ := p.State.Document(d.File)
+	last := len(d.Keys) - 1
+	parent, _ := document.Get(d.Keys[:last]...)
+	siblings, _ := parent.(edit.Map)
+	at := d.Address
+	at.Keys = slices.Clone(d.Keys)
+	for _, pair := range siblings[slices.IndexFunc(siblings, func(pair edit.Pair) bool { return pair.Key == d.Keys[last] })+1:] {
+		at.Keys[last] = pair.Key
+		if other := p.written[p.resolved(at)]; other == nil || other.New != nil {
+			return pair.Key
+		}
+	}
+	return ""
+}
+
+func (p *Plan) resolved(at Address) string {
+	at.Path = p.State.Resolve(at.Path)
+	return at.key()
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/secret"
+)
+
+// weight orders actions by how much they say about an item with several slots.
+var weight = map[Action]int{Unchanged: 0, Keep: 1, Add: 2, Remove: 2, Update: 3, Conflict: 4, Error: 5}
+
+func (p *Plan) makeRows() {
+	type identity struct {
+		route *Route
+		kind  kit.Kind
+		name  string
+		from  string
+	}
+	places := map[identity]int{}
+	for _, decision := range p.Decisions {
+		key := identity{decision.Route, decision.Item.Kind, decision.Item.Name, decision.Item.From.Path}
+		i, known := places[key]
+		if !known {
+			i, places[key] = len(p.Rows), len(p.Rows)
+			p.Rows = append(p.Rows, p.row(decision.Route, decision.Item, ""))
+		}
+		p.Rows[i].include(decision, p.place(decision))
+	}
+	for _, left := range p.leftovers {
+		row := p.row(left.route, left.Item, Action(left.Fate))
+		row.Reason, row.Unenforced = left.Reason, left.Unenforced
+		p.Rows = append(p.Rows, row)
+	}
+	for i := range p.Rows {
+		row := &p.Rows[i]
+		row.Reason = secret.MaskProse(row.Reason)
+		for i, note := range row.Notes {
+			row.Notes[i] = secret.MaskProse(note)
+		}
+		if p.Summary[row.Action]++; row.Action == Conflict {
+			row.Diff = p.diff(row.Decisions)
+		}
+	}
+	slices.SortStableFunc(p.Rows, func(a, b Row) int {
+		return cmp.Or(a.Route-b.Route, slices.Index(kit.Kinds, a.Kind)-slices.Index(kit.Kinds, b.Kind))
+	})
+}
+
+func (p *Plan) row(route *Route, item kit.Item, action Action) Row {
+	return Row{Source: route.Source, Target: route.Target, Route: slices.Index(p.Routes, route), Kind: item.Kind, Name: secret.MaskProse(item.Name),
+		Action: action, From: p.disk.Show(item.From.Path), Line: item.From.Line, Notes: append([]string{}, item.Notes...)}
+}
+
+func (r *Row) include(decision *Decision, place string) {
+	r.Decisions = append(r.Decisions, decision)
+	for _, note := range decision.Item.Notes {
+		if !slices.Contains(r.Notes, note) {
+			r.Notes = append(r.Notes, note)
+		}
+	}
+	action := decision.Action
+	switch {
+	case r.Action == "" || weight[action] > weight[r.Action]:
+		if r.Action != "" && action == Remove {
+			action = Update
+		}
+		r.Action, r.Reason, r.To = action, decision.Reason, place
+	case r.Action == Remove && action != Remove || r.Action == Add && action == Remove:
+		r.Action, r.Reason = Update, ""
+	}
+	r.Settles = r.Settles || action == Conflict && decision.Ledger != nil
+}
+
+// place says where a slot is, from the target's folder.
+func (p *Plan) place(decision *Decision) string {
+	place, inside := disk.Within(decision.Route.Root, decision.Path)
+	if !inside {
+		place = p.disk.Show(decision.Path)
+	}
+	if len(decision.Keys) > 0 {
+		place += " " + secret.MaskProse(strings.Join(decision.Keys, "."))
+	}
+	return place
+}

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+)
+
+// State is what the targets hold now. It reads each file once.
+type State struct {
+	disk  *disk.Reader
+	links disk.Resolver
+	files map[string]*loaded // by resolved path
+}
+
+type loaded struct {
+	data     []byte // nil if there is no such file
+	document *edit.Document
+	lists    map[string]map[string]any // list → ID → member
+	err      error
+}
+
+// NewState returns a state that has read nothing yet.
+func NewState(d *disk.Reader) *State {
+	return &State{disk: d, links: disk.Resolver{}, files: map[string]*loaded{}}
+}
+
+// Resolve returns where a write to path lands.
+func (s *State) Resolve(path string) string { return s.links.Resolve(path) }
+
+func (s *State) read(file File) *loaded {
+	path := s.Resolve(file.Path)
+	l := s.files[path]
+	if l == nil {
+		l = &loaded{lists: map[string]map[string]any{}}
+		read := s.disk.ReadFile
+		if file.Syntax == edit.Dotenv {
+			read = s.disk.ReadCredentials
+		}
+		// A link to a file that is not there yet is written through.
+		if l.data, l.err = read(file.Path); errors.Is(l.err, fs.ErrNotExist) || errors.Is(l.err, disk.ErrDangling) {
+			l.err = nil
+		}
+		s.files[path] = l
+	}
+	return l
+}
+
+func (s *State) load(file File) *loaded {
+	l := s.read(file)
+	if l.document == nil && l.err == nil && file.Syntax != "" {
+		l.document, l.err = edit.Parse(file.Syntax, l.data)
+		l.err = s.disk.Explain(file.Path, l.err)
+	}
+	return l
+}
+
+// Bytes returns a file's content, or nil if there is no such file.
+func (s *State) Bytes(file File) ([]byte, error) {
+	l := s.read(file)
+	return l.data, l.err
+}
+
+// Document returns a file as parsed. A missing file is an empty document.
+func (s *State) Document(file File) (*edit.Document, error) {
+	l := s.load(file)
+	return l.document, l.err
+}
+
+// Value returns what a slot holds, or nil if it is absent.
+func (s *State) Value(at Address) (any, error) {
+	if at.Form == FormTree {
+		if files, err := s.disk.Fingerprint(at.Path); err != nil || len(files) > 0 {
+			return files, err
+		}
+		return nil, nil
+	}
+	l := s.load(at.File)
+	switch {
+	case l.err != nil || l.data == nil:
+		return nil, l.err
+	case at.Form == FormFile:
+		return l.data, nil
+	case at.Form == FormKey:
+		value, _ := l.document.Get(at.Keys...)
+		return value, nil
+	}
+	index, ok := l.lists[at.list()]
+	if !ok {
+		index = map[string]any{}
+		for _, member := range s.members(at) {
+			index[at.identify(member)] = member
+		}
+		l.lists[at.list()] = index
+	}
+	return index[at.ID], nil
+}
+
+// members returns the list that a member belongs in.
+func (s *State) members(at Address) []any {
+	l := s.load(at.File)
+	if l.document == nil {
+		return nil
+	}
+	value, _ := l.document.Get(at.Keys...)
+	list, _ := value.([]any)
+	return list
+}
