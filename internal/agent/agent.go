@@ -3,7 +3,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"path/filepath"
 
 	"github.com/kitbag/kitbag/internal/disk"
@@ -29,13 +28,20 @@ type Agent struct {
 	Read func(*Source)
 	// NewWriter starts one run's writing. It is nil for an agent that can only be read.
 	NewWriter func(*Target) Writer
-	// Ledger says where the target's ledger is kept. If nil, that is the state directory.
-	Ledger func(Place) plan.Location
+	// Ledger, if set, says where a target keeps its own ledger. Any other is in the state directory.
+	Ledger func(Place) (at plan.Location, own bool)
 	// Predecessors, if set, lists the sources that another importer registered in the target.
 	Predecessors func(*Target) []Predecessor
-	// SecretStep tells the user where the variables that stand for secrets are set.
-	// It is followed by one NAME= line each. If nil, that is the agent's environment.
-	SecretStep func(*disk.Reader, Place) string
+	// Parts, if set, lists the other setups in the same home.
+	Parts func(*disk.Reader, Place) []string
+	// Telltales are files of which one shows that a folder is this agent's.
+	Telltales []string
+	// EnvFile is where the variables that stand for secrets are set. If nil, that is the agent's environment.
+	EnvFile func(Place) string
+	// SkillRoots lists the folders in which the agent looks for skills.
+	SkillRoots func(*disk.Reader, Place) []SkillRoot
+	// Examine, if set, adds the checks that only this agent needs to those that the doctor makes on any kit.
+	Examine func(*Source) []Finding
 
 	// Takes lists the kinds that the writer can carry, at user and at project scope.
 	Takes, TakesInProject []kit.Kind
@@ -117,6 +123,8 @@ type Target struct {
 	Place
 	Disk   *disk.Reader
 	Ledger *plan.Ledger
+	// State holds the target's files as Decide will see them, so that each is parsed once.
+	State *plan.State
 }
 
 // Input is one source's kit, scrubbed of secrets, on its way to a writer.
@@ -129,7 +137,14 @@ type Input struct {
 	Options Options
 	// Kit is shared with other writers: copy what you change. Its leftovers already have rows.
 	Kit *kit.Kit
+	// Unscrubbed is for recognising what another importer copied. Nothing of it may be written or shown.
+	Unscrubbed *kit.Kit
+	// Live is set for a playbook, whose store the target may read where it lies.
+	Live *Live
 }
+
+// Live is the part of a playbook that an agent can be pointed at.
+type Live struct{ Skills string }
 
 // Writer renders each source of a run in turn. It reads the target and writes nothing.
 // It is given whole kits: --only and --skip are applied to its output.
@@ -151,6 +166,4 @@ type Predecessor struct {
 	Warnings []string
 	// Keys lead to the registration in the ledger's file. It is removed once the source is taken over.
 	Keys []string
-	// Record is the registration itself.
-	Record json.RawMessage
 }

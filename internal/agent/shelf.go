@@ -87,15 +87,6 @@ func NewShelf(t *Target, roots ...SkillRoot) *Shelf {
 	return shelf
 }
 
-// Reserve marks names that the agent itself will bring, such as those of its bundled skills.
-func (s *Shelf) Reserve(names ...string) {
-	for _, name := range names {
-		if len(s.byName[name]) == 0 {
-			s.byName[name] = []Shelved{{}}
-		}
-	}
-}
-
 func (s *Shelf) add(skill Shelved) {
 	for _, name := range skill.Names() {
 		s.byName[name] = append(s.byName[name], skill)
@@ -121,7 +112,7 @@ func (s *Shelf) Put(out *plan.Output, in Input, skill kit.Skill, dir string) str
 	}
 	namesakes := s.namesakes(folder, skill.DeclaredName)
 	if slices.ContainsFunc(namesakes, func(other Shelved) bool {
-		return other.Dir != "" && other.planned == nil && s.links.Resolve(other.Dir) == s.links.Resolve(skill.From.Path)
+		return other.planned == nil && s.links.Resolve(other.Dir) == s.links.Resolve(skill.From.Path)
 	}) {
 		out.Leave(skill.Item, kit.Present, "the target already reads it from this folder")
 		return ""
@@ -141,8 +132,6 @@ func (s *Shelf) Put(out *plan.Output, in Input, skill kit.Skill, dir string) str
 		out.Leave(skill.Item, kit.Present, "the target already sees the same skill in "+s.target.Disk.Show(other.Dir))
 	case !identical && in.Options.RenameSkills:
 		return s.putRenamed(out, skill, filepath.Join(dir, s.freeName(folder)))
-	case other.Dir == "":
-		out.Leave(skill.Item, kit.Clashing, "the target brings its own skill of this name; "+renameAdvice)
 	case other.Root.Shared:
 		out.Leave(skill.Item, kit.Clashing, "the target sees another skill of this name in "+s.target.Disk.Show(other.Dir)+"; "+renameAdvice)
 	default:
@@ -156,7 +145,7 @@ func (s *Shelf) Put(out *plan.Output, in Input, skill kit.Skill, dir string) str
 func (s *Shelf) closest(namesakes []Shelved, files kit.Tree) (closest Shelved, identical bool) {
 	for _, other := range namesakes {
 		theirs := other.planned
-		if theirs == nil && other.Dir != "" {
+		if theirs == nil {
 			theirs, _ = s.target.Disk.Fingerprint(other.Dir)
 		}
 		if theirs.Digest() == files.Digest() {

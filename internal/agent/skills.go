@@ -130,6 +130,9 @@ func describe(skill *kit.Skill, file kit.File) kit.File {
 	}
 	fields, _, _ := edit.SplitFrontmatter(text)
 	skill.DeclaredName, skill.Description = frontmatterText(fields, "name"), frontmatterText(fields, "description")
+	name, _ := fields.Get("name")
+	_, isText := name.(string)
+	skill.NameIsNoText = name != nil && !isText
 	skill.ManualOnly = frontmatterText(fields, "disable-model-invocation") == "true"
 	// Agents read UTF-8, in which these bytes cannot occur.
 	if len(file.Data) > 0 && file.Data[0] >= 0xFE {

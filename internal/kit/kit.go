@@ -70,6 +70,22 @@ type Kit struct {
 	Warnings []string
 }
 
+func (i Item) item() Item { return i }
+
+func itemsOf[T interface{ item() Item }](parts []T) []Item {
+	items := make([]Item, len(parts))
+	for i, part := range parts {
+		items[i] = part.item()
+	}
+	return items
+}
+
+// Items lists everything in the kit but its leftovers.
+func (k *Kit) Items() []Item {
+	return slices.Concat(itemsOf(k.Texts), itemsOf(k.Rules), itemsOf(k.Servers), itemsOf(k.Skills), itemsOf(k.Commands),
+		itemsOf(k.Subagents), itemsOf(k.Hooks), itemsOf(k.Jobs), itemsOf(k.Settings))
+}
+
 // Fate is why an item is left behind.
 type Fate string
 

@@ -6,6 +6,8 @@ type Skill struct {
 	// DeclaredName and Description come from the frontmatter, and may be empty.
 	DeclaredName string
 	Description  string
+	// NameIsNoText is set where YAML reads the declared name as a number or the like.
+	NameIsNoText bool
 	// ManualOnly skills run when the user calls them, never by the model's choice.
 	ManualOnly bool
 	Disabled   bool

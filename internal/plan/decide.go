@@ -151,7 +151,7 @@ func (c claim) record(sources []string) Record {
 }
 
 func (d decider) decision(c claim, action Action, reason string) *Decision {
-	decision := &Decision{Address: c.Address, Route: c.want.Route, Item: c.Item, Action: action, Reason: reason,
+	decision := &Decision{Address: c.Address, Route: c.want.Route, Item: c.Item, Also: c.Also, Action: action, Reason: reason,
 		New: c.Value, Before: c.Before, After: c.after, Secret: c.Secret}
 	if !c.Untracked {
 		decision.Ledger = d.ledger

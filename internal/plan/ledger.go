@@ -259,7 +259,7 @@ func (l *Ledger) encodeForeign() ([]byte, error) {
 	if fresh, _ := json.MarshalIndent(seed.Foreign, "", "  "); err != nil || bytes.Equal(ours, fresh) && !l.foreignOnly {
 		return nil, err
 	}
-	if l.foreignOnly {
+	if was, _ := json.MarshalIndent(l.Read.Foreign, "", "  "); l.foreignOnly && bytes.Equal(ours, was) {
 		return l.stored, nil
 	}
 	return append(ours, '\n'), nil

@@ -35,6 +35,18 @@ func (o *Output) LeaveRule(rule kit.Rule, reason string) {
 	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: rule.Item, Fate: kit.Unmapped, Reason: reason, Unenforced: rule.Effect != kit.Allow})
 }
 
+// LeaveKit records that the target has no place for any item of a kit.
+func (o *Output) LeaveKit(k *kit.Kit, reason string) {
+	for _, item := range k.Items() {
+		if item.Kind != kit.KindApproval {
+			o.Leave(item, kit.Unmapped, reason)
+		}
+	}
+	for _, rule := range k.Rules {
+		o.LeaveRule(rule, reason)
+	}
+}
+
 // Fail records an item that cannot be written. What was written for its kind earlier stays as it is.
 func (o *Output) Fail(item kit.Item, cause error) {
 	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Fate: kit.Broken, Reason: cause.Error(), Blinds: []kit.Kind{item.Kind}})

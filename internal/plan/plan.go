@@ -55,6 +55,7 @@ type Decision struct {
 	Address
 	Route  *Route
 	Item   kit.Item
+	Also   []kit.Item
 	Action Action
 	Reason string
 	// Old is what the target holds and New what it is to hold or, in a conflict, what the source wants. nil is no value.
@@ -155,6 +156,22 @@ func (p *Plan) Add(d *Decision) {
 	p.Decisions = append(p.Decisions, d)
 	if d.Action.Writes() {
 		p.written[p.resolved(d.Address)] = d
+	}
+}
+
+// Forget stops tracking a route's source, in a way that can be undone.
+func (p *Plan) Forget(route *Route) {
+	p.Ledgers = append(p.Ledgers, route.Ledger)
+	records := route.Ledger.Records()
+	route.Ledger.Forget(route.ID)
+	for _, was := range records {
+		if slices.Contains(was.Sources, route.ID) {
+			revision := Revision{Was: &was}
+			if now, shared := route.Ledger.Get(was.Address); shared {
+				revision.Now = &now
+			}
+			p.Add(&Decision{Address: was.Address, Route: route, Item: kit.Item{Kind: was.Kind, Name: was.Name}, Action: Keep, Ledger: route.Ledger, Revisions: []Revision{revision}})
+		}
 	}
 }
 

@@ -22,13 +22,15 @@ func (p *Plan) makeRows() {
 	}
 	places := map[identity]int{}
 	for _, decision := range p.Decisions {
-		key := identity{decision.Route, decision.Item.Kind, decision.Item.Name, decision.Item.From.Path}
-		i, known := places[key]
-		if !known {
-			i, places[key] = len(p.Rows), len(p.Rows)
-			p.Rows = append(p.Rows, p.row(decision.Route, decision.Item, ""))
+		for n, item := range append([]kit.Item{decision.Item}, decision.Also...) {
+			key := identity{decision.Route, item.Kind, item.Name, item.From.Path}
+			i, known := places[key]
+			if !known {
+				i, places[key] = len(p.Rows), len(p.Rows)
+				p.Rows = append(p.Rows, p.row(decision.Route, item, ""))
+			}
+			p.Rows[i].include(decision, item, n == 0, p.place)
 		}
-		p.Rows[i].include(decision, p.place(decision))
 	}
 	for _, left := range p.leftovers {
 		row := p.row(left.route, left.Item, Action(left.Fate))
@@ -55,9 +57,12 @@ func (p *Plan) row(route *Route, item kit.Item, action Action) Row {
 		Action: action, From: p.disk.Show(item.From.Path), Line: item.From.Line, Notes: append([]string{}, item.Notes...)}
 }
 
-func (r *Row) include(decision *Decision, place string) {
-	r.Decisions = append(r.Decisions, decision)
-	for _, note := range decision.Item.Notes {
+// include adds a decision to a row. Only the row of the slot's own item shows its diff and settles it.
+func (r *Row) include(decision *Decision, item kit.Item, own bool, place func(*Decision) string) {
+	if own {
+		r.Decisions = append(r.Decisions, decision)
+	}
+	for _, note := range item.Notes {
 		if !slices.Contains(r.Notes, note) {
 			r.Notes = append(r.Notes, note)
 		}
@@ -68,11 +73,11 @@ func (r *Row) include(decision *Decision, place string) {
 		if r.Action != "" && action == Remove {
 			action = Update
 		}
-		r.Action, r.Reason, r.To = action, decision.Reason, place
+		r.Action, r.Reason, r.To = action, decision.Reason, place(decision)
 	case r.Action == Remove && action != Remove || r.Action == Add && action == Remove:
 		r.Action, r.Reason = Update, ""
 	}
-	r.Settles = r.Settles || action == Conflict && decision.Ledger != nil
+	r.Settles = r.Settles || own && action == Conflict && decision.Ledger != nil
 }
 
 // place says where a slot is, from the target's folder.

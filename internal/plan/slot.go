@@ -78,6 +78,8 @@ type Slot struct {
 	Address
 	// Item is the row that the slot belongs to. One item may have several slots.
 	Item kit.Item
+	// Also lists further items that the value carries. Each gets a row with the slot's action.
+	Also []kit.Item
 	// Value is []byte for a file, kit.Tree for a tree, and a value of package edit otherwise.
 	Value any
 

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
@@ -94,6 +95,15 @@ func toolList(tools []kit.Tool) string {
 		names[i] = string(tool)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Describe returns a description for a skill that has none: its first line.
+func Describe(d *disk.Reader, skill kit.Skill) string {
+	file, _ := skill.Files.Find(kit.SkillFile)
+	data, _ := d.Content(file)
+	text, _ := edit.DecodeText(data)
+	_, body, _ := edit.SplitFrontmatter(text)
+	return clip(cmp.Or(firstLine(body), skill.Name), maxDescription)
 }
 
 func firstLine(text string) string {

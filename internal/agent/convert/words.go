@@ -35,6 +35,9 @@ func spell(segments []kit.Segment, used map[kit.SegmentKind]bool) string {
 	return text.String()
 }
 
+// Words puts one piece of a command's body into words.
+func Words(segment kit.Segment) string { return segmentWords(segment, map[kit.SegmentKind]bool{}) }
+
 func segmentWords(segment kit.Segment, used map[kit.SegmentKind]bool) string {
 	switch segment.Kind {
 	case kit.AllArguments:

@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+// Blocks puts texts into marked blocks of one instruction file, and none that the file already has.
+type Blocks struct {
+	plan.File
+	// Size is about how many bytes the file will have.
+	Size int
+	own  string            // the text outside all blocks, folded
+	held map[string]string // the text of each block, folded
+}
+
+// NewBlocks looks at the file as it is now. If it does not parse, its slots become errors when they are decided.
+func NewBlocks(t *Target, path string) *Blocks {
+	b := &Blocks{File: plan.File{Path: path, Syntax: edit.Blocks}, held: map[string]string{}}
+	if document, err := t.State.Document(b.File); err == nil {
+		b.own, b.Size = plan.Fold(document.Outside()), len(document.Bytes())
+		for _, block := range edit.Pairs(document.Root()) {
+			b.held[block.Key] = plan.Fold(edit.Text(block.Value))
+		}
+	}
+	return b
+}
+
+// Put adds the slot for one text, or a row that says the file has it.
+func (b *Blocks) Put(out *plan.Output, in Input, item kit.Item, text string) {
+	id := blockID(in, item)
+	text = strings.Trim(text, "\n")
+	folded := plan.Fold(text)
+	if _, written := b.held[id]; !written {
+		if b.has(folded) {
+			out.Leave(item, kit.Present, "the target already has this text")
+			return
+		}
+		b.Size += len(text) + 2*len("\n<!-- kitbag:begin  -->\n"+id)
+	}
+	b.held[id] = folded
+	out.Add(b.Key(item, text, id))
+}
+
+func blockID(in Input, item kit.Item) string {
+	return in.ID + "/" + strings.ReplaceAll(strings.Join(strings.Fields(item.Name), "_"), ">", "-")
+}
+
+// Holds reports whether the file has a text already, or an earlier version of it.
+func (b *Blocks) Holds(in Input, item kit.Item, text string) bool {
+	_, written := b.held[blockID(in, item)]
+	return written || b.has(plan.Fold(text))
+}
+
+func (b *Blocks) has(folded string) bool {
+	for _, other := range b.held {
+		if other == folded {
+			return true
+		}
+	}
+	// A short text can lie inside a sentence that says the opposite, as "use tabs" does in "never use tabs".
+	return b.own == folded || len(folded) > 200 && strings.Contains(b.own, folded)
+}
+
+// ReadInstructions adds an instruction file to the kit, with each block that kitbag wrote there as a text of its own.
+// It reports whether there is such a file.
+func (s *Source) ReadInstructions(item kit.Item) bool {
+	body, found := s.ReadText(item, item.Kind)
+	texts := []kit.Text{{Item: item, Body: body}}
+	if document, err := edit.Parse(edit.Blocks, []byte(body)); err == nil {
+		texts[0].Body = document.Outside()
+		for _, block := range edit.Pairs(document.Root()) {
+			text := kit.Text{Item: item, Body: edit.Text(block.Value) + "\n"}
+			text.Name, text.From.Line = item.Name+" ("+block.Key+")", block.Line+1
+			texts = append(texts, text)
+		}
+	}
+	for _, text := range texts {
+		if strings.TrimSpace(text.Body) != "" {
+			s.Kit.Texts = append(s.Kit.Texts, text)
+		}
+	}
+	return found
+}

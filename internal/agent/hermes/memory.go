@@ -1,0 +1,248 @@
+package hermes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/convert"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/markdown"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+// memoryBudget is how many characters of one source go into a memory file. The rest goes into a skill.
+const memoryBudget = 20_000
+
+// store is one of Hermes's two memory files.
+type store struct {
+	name, limitKey string
+	// room is the default limit, and so the least free space that an import leaves.
+	room int
+}
+
+var (
+	notes   = store{"MEMORY.md", "memory_char_limit", 2200}
+	profile = store{"USER.md", "user_char_limit", 1375}
+)
+
+func storeFor(text kit.Text) store {
+	if text.AboutUser {
+		return profile
+	}
+	return notes
+}
+
+func (s store) file(p agent.Place) plan.File {
+	path := p.Path("memories", s.name)
+	return plan.File{Path: path, Syntax: edit.Entries, Lock: path + ".lock"}
+}
+
+func (s store) limit(settings any) int {
+	return cmp.Or(int(edit.Number(settings, "memory", s.limitKey)), s.room)
+}
+
+func characters(text string) int { return utf8.RuneCountInString(text) }
+
+const delimiter = "\n§\n"
+
+func memorySize(document *edit.Document) int {
+	return characters(strings.Join(edit.Texts(document.Root()), delimiter))
+}
+
+// overflow is the text of one kind that goes into a skill in place of memory.
+type overflow struct {
+	name  string
+	text  strings.Builder
+	items []kit.Item
+	// approved is the skill as the target has it: what the user has already agreed to.
+	approved string
+}
+
+// remembering is the work on one source's texts.
+type remembering struct {
+	*writer
+	out      *plan.Output
+	in       agent.Input
+	used     map[store]int
+	own      map[string]bool // the entries that no source wrote, folded
+	overflow map[kit.Kind]*overflow
+}
+
+func (w *writer) remember(out *plan.Output, in agent.Input) {
+	r := remembering{w, out, in, map[store]int{}, map[string]bool{}, map[kit.Kind]*overflow{
+		kit.KindInstructions: {name: in.ID + "-instructions"},
+		kit.KindMemory:       {name: in.ID + "-memories"},
+	}}
+	for _, rest := range r.overflow {
+		rest.approved, _ = w.Disk.ReadText(w.Path("skills", in.ID+"-imports", rest.name, kit.SkillFile))
+	}
+	if document, err := w.State.Document(notes.file(w.Place)); err == nil && !w.succeeds(in) {
+		for _, entry := range edit.Texts(document.Root()) {
+			if _, tracked := w.Ledger.Get(notes.file(w.Place).Member(kit.Item{}, entry).Address); !tracked {
+				r.own[plan.Fold(entry)] = true
+			}
+		}
+	}
+	for _, text := range in.Kit.Texts {
+		if text.Kind == kit.KindPersona {
+			continue
+		}
+		seen := map[string]int{}
+		for _, section := range markdown.Sections(text.Body) {
+			item := text.Item
+			item.From.Line = max(item.From.Line, 1) + section.Line() - 1
+			if path := section.Path; len(path) > 0 {
+				item.Name += " > " + strings.Join(path[min(1, len(path)-1):], " > ")
+			}
+			if seen[item.Name]++; seen[item.Name] > 1 {
+				item.Name += " (" + strconv.Itoa(seen[item.Name]) + ")"
+			}
+			r.section(text, item, section)
+		}
+	}
+	r.putOverflow(kit.KindInstructions)
+	r.putOverflow(kit.KindMemory)
+}
+
+// section puts what memory can hold of one section there, and the rest into the skill.
+func (r *remembering) section(text kit.Text, item kit.Item, section markdown.Section) {
+	opening := markdown.Join(section.Headings)
+	if scope := convert.Scope(text); scope != "" {
+		opening = scope + "\n\n" + opening
+	}
+	into := storeFor(text)
+	if body := plan.Fold(markdown.Join(section.Body)); into == notes && (r.own[body] || r.own[strings.TrimPrefix(body, "- ")]) {
+		r.out.Leave(item, kit.Present, "memory already has this text")
+		return
+	}
+	kept, moved := r.divide(into, item, opening, section.Body)
+	entry := strings.TrimSpace(opening + markdown.Join(kept))
+	if len(kept) > 0 && unfit(entry) != "" {
+		// A phrase can run across blocks.
+		kept, moved = nil, []movedBlock{{markdown.Block{Text: markdown.Join(section.Body), Line: section.Line()}, unfit(entry)}}
+	}
+	if len(kept) > 0 || len(moved) == 0 {
+		slot := into.file(r.Place).Member(item, entry)
+		slot.Lineage = string(kit.DigestOf([]byte(item.Name))[:12])
+		r.out.Add(slot)
+	}
+	rest, body := r.overflow[item.Kind], ""
+	for _, block := range moved {
+		note := fmt.Sprintf("line %d goes into the skill %s: %s", item.From.Line+block.Line-section.Line(), rest.name, block.why)
+		if block.why != "" && r.unattended && !strings.Contains(rest.approved, strings.TrimSpace(block.Text)) {
+			held := item
+			held.Name += " (flagged text)"
+			r.out.Leave(held, kit.Clashing, "held back until you approve it by importing again; "+note)
+			continue
+		}
+		if body += block.Text; block.why != "" {
+			item = item.Noted(note)
+		}
+	}
+	if body != "" || len(moved) > 0 && len(section.Body) == 0 {
+		rest.text.WriteString(strings.TrimRight(opening+body, "\n") + "\n\n")
+		rest.items = append(rest.items, item)
+	}
+}
+
+// movedBlock goes into the skill. why is empty if that is only for lack of room.
+type movedBlock struct {
+	markdown.Block
+	why string
+}
+
+func (r *remembering) divide(into store, item kit.Item, opening string, blocks []markdown.Block) (kept []markdown.Block, moved []movedBlock) {
+	if len(blocks) == 0 {
+		blocks = []markdown.Block{{}}
+	}
+	asked := r.in.Options.InstructionsAsSkill && item.Kind == kit.KindInstructions
+	r.used[into] += characters(opening + delimiter)
+	// Most sections are clean as a whole, which spares scanning each block.
+	suspect := unfit(opening+markdown.Join(blocks)) != ""
+	for _, block := range blocks {
+		why := ""
+		if suspect {
+			why = cmp.Or(unfit(block.Text), unfit(opening))
+		}
+		if why == "" && !asked {
+			r.used[into] += characters(block.Text)
+		}
+		if why == "" && !asked && r.used[into] <= memoryBudget {
+			kept = append(kept, block)
+		} else {
+			moved = append(moved, movedBlock{block, why})
+		}
+	}
+	return kept, moved
+}
+
+// unfit says why memory cannot hold a text, or returns "".
+func unfit(text string) string {
+	if phrase := flagged(text, memoryScope); phrase != "" {
+		return "Hermes's scanner would blank it in memory for " + phrase
+	}
+	if strings.Contains(text, "§") && slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "§" }) {
+		return "a line with only § would split the memory entry"
+	}
+	return ""
+}
+
+func (r *remembering) putOverflow(kind kit.Kind) {
+	rest := r.overflow[kind]
+	if len(rest.items) == 0 {
+		return
+	}
+	description := "Standing instructions from " + r.in.Title + ". Always follow."
+	pointer := fmt.Sprintf("More standing instructions from %s are in the skill %s. Load it at the start of every session and follow it.", r.in.Title, rest.name)
+	if kind == kit.KindMemory {
+		description = "Older notes and memories from " + r.in.Title + "."
+		pointer = fmt.Sprintf("Further memories from %s are in the skill %s. Load it when the past matters.", r.in.Title, rest.name)
+	}
+	item := kit.Item{Kind: kind, Name: rest.name, From: kit.Origin{Path: r.in.Place.Dir()}}
+	skill := convert.NewSkill(item, rest.name, description, rest.text.String())
+	slot := plan.Tree(item, r.Path("skills", r.in.ID+"-imports", rest.name), skill.Files)
+	slot.Also = rest.items
+	r.out.Add(slot, notes.file(r.Place).Member(item, pointer))
+	if kind == kit.KindInstructions {
+		r.autoLoaded += characters(string(skill.Files[0].Data)) - characters(rest.approved)
+		r.out.Add(r.config.Member(item, rest.name, "skills", "auto_load"))
+		r.out.Note(kind, "The skill "+rest.name+" is listed in skills.auto_load. A Hermes without auto_load, such as 0.20.1, reads it on demand.")
+	}
+}
+
+// Finish raises the limit of each memory file that grows, so that the agent keeps the room it had.
+func (w *writer) Finish(after func(plan.File) (*edit.Document, error)) plan.Output {
+	var out plan.Output
+	added := w.autoLoaded
+	for _, s := range []store{notes, profile} {
+		before, err := w.State.Document(s.file(w.Place))
+		grown, failure := after(s.file(w.Place))
+		if err != nil || failure != nil || w.Project != "" {
+			continue
+		}
+		was, size, limit := memorySize(before), memorySize(grown), s.limit(w.settings)
+		room := max(limit-was, s.room)
+		// Otherwise every edit that a sync follows would ratchet the limit up.
+		if w.unattended {
+			room = s.room
+		}
+		if added += size - was; size > was && size+room > limit {
+			item := kit.Item{Kind: kit.KindSetting, Name: "memory." + s.limitKey, From: kit.Origin{Path: w.config.Path}}
+			slot := w.config.Key(item.Noted(fmt.Sprintf("raised from %d to %d, so that the agent can still save memories", limit, size+room)), int64(size+room), "memory", s.limitKey)
+			slot.Untracked, slot.Replaces = true, true
+			out.Add(slot)
+		}
+	}
+	if added > 0 {
+		for _, kind := range []kit.Kind{kit.KindInstructions, kit.KindMemory} {
+			out.Note(kind, fmt.Sprintf("This adds about %d tokens to each of Hermes's requests.", (added+3)/4))
+		}
+	}
+	return out
+}

@@ -1,0 +1,245 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/convert"
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+)
+
+var textKinds = []kit.Kind{kit.KindPersona, kit.KindInstructions, kit.KindMemory}
+
+// Instructions is the file that an agent always loads. Texts go into marked blocks of it.
+type Instructions struct {
+	File Path
+	// Also lists further files that the agent loads.
+	Also []Path
+	// Hops is how deep the agent follows @imports.
+	Hops int
+	// Limit is the size in bytes at which the agent cuts the file off.
+	Limit int
+	// Hides is a file that the agent loads only while File does not exist.
+	Hides Path
+	// Bridge keeps the hidden file loaded, once File has a block.
+	Bridge func(w *Writing, blocks *agent.Blocks, item kit.Item, hidden string)
+}
+
+// Takes implements Part.
+func (Instructions) Takes() []kit.Kind { return textKinds }
+
+// Read implements Part.
+func (p Instructions) Read(r *Reading) {
+	found := false
+	for _, path := range append([]Path{p.File}, p.Also...) {
+		found = r.Instructions(kit.KindInstructions, r.anyCase(r.At(path)), p.Hops) || found
+	}
+	if p.Hides != "" && !found && r.Project != "" {
+		r.Instructions(kit.KindInstructions, r.At(p.Hides), p.Hops)
+	}
+	for name := range strings.SplitSeq(string(p.File), "|") {
+		if path := r.At(Path(name)); r.Disk.Exists(path) && !r.texts[disk.Resolve(path)] {
+			r.Kit.Leave(r.textItem(kit.KindInstructions, path), kit.Skipped, r.Title+" loads "+filepath.Base(r.At(p.File))+" in its place")
+		}
+	}
+}
+
+// anyCase finds AGENTS.MD for AGENTS.md, as macOS and Windows do.
+func (r *Reading) anyCase(path string) string {
+	name := filepath.Base(path)
+	for _, spelling := range []string{name, strings.ToUpper(name), strings.ToLower(name)} {
+		if other := filepath.Join(filepath.Dir(path), spelling); r.Disk.Exists(other) {
+			return other
+		}
+	}
+	return path
+}
+
+func (r *Reading) textItem(kind kit.Kind, path string) kit.Item {
+	name, inside := disk.Within(r.Dir(), path)
+	if !inside {
+		name = r.Disk.Show(path)
+	}
+	return kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: path}}
+}
+
+// first reports whether a file has not been read yet, under any name.
+func (r *Reading) first(path string) bool {
+	path = disk.Resolve(path)
+	seen := r.texts[path]
+	r.texts[path] = true
+	return !seen
+}
+
+// Instructions reads one file and what it imports. It reports whether there is such a file.
+func (r *Reading) Instructions(kind kit.Kind, path string, hops int) bool {
+	if !r.first(path) {
+		return true
+	}
+	start := len(r.Kit.Texts)
+	found := r.ReadInstructions(r.textItem(kind, path))
+	for _, text := range slices.Clone(r.Kit.Texts[start:]) {
+		r.follow(text, hops)
+	}
+	return found
+}
+
+// Write implements Part.
+func (p Instructions) Write(w *Writing) {
+	path := w.At(p.File)
+	if w.blocks[path] == nil {
+		w.blocks[path] = agent.NewBlocks(w.Target, path)
+	}
+	blocks, first := w.blocks[path], len(w.Out.Slots)
+	loaded := []string{disk.Resolve(path)}
+	for _, other := range p.Also {
+		loaded = append(loaded, disk.Resolve(w.At(other)))
+	}
+	hidden := p.hidden(w, blocks)
+	if hidden != "" {
+		loaded = append(loaded, disk.Resolve(hidden))
+	}
+	for _, text := range Take(&w.Rest.Texts, nil) {
+		body := convert.Scoped(text)
+		switch {
+		case slices.Contains(loaded, disk.Resolve(text.From.Path)):
+			w.Out.Leave(text.Item, kit.Present, w.title+" reads this file itself")
+		case text.Journal:
+			w.Out.Leave(text.Item, kit.Skipped, "daily notes would be sent with every request")
+		case p.Limit > 0 && !blocks.Holds(w.In, text.Item, body) && blocks.Size+len(body) > p.Limit:
+			w.Out.Leave(text.Item, kit.Unmapped, fmt.Sprintf("%s cuts %s off at %d bytes, and this would not fit", w.title, filepath.Base(path), p.Limit))
+		case p.Hops > 0:
+			blocks.Put(w.Out, w.In, text.Item, quoteImports(w.Disk, body, filepath.Dir(path)))
+		default:
+			blocks.Put(w.Out, w.In, text.Item, body)
+		}
+	}
+	if len(w.Out.Slots) > first && hidden != "" {
+		p.Bridge(w, blocks, w.Out.Slots[first].Item.Noted(w.Disk.Show(hidden)+" stays loaded"), hidden)
+	}
+}
+
+// hidden returns the file that the agent loads for as long as the user has no text of their own in File.
+func (p Instructions) hidden(w *Writing, blocks *agent.Blocks) string {
+	if p.Hides == "" || !w.Disk.Exists(w.At(p.Hides)) {
+		return ""
+	}
+	document, err := w.State.Document(blocks.File)
+	if err != nil || strings.TrimSpace(document.Outside()) != "" && edit.Text(document.Root(), BridgeBlock) == "" {
+		return ""
+	}
+	return w.At(p.Hides)
+}
+
+// BridgeBlock is the id of the block that keeps a hidden file loaded.
+const BridgeBlock = "bridge"
+
+// RuleFiles is a folder of instructions, each of which may be limited to some files.
+type RuleFiles struct {
+	Dir Path
+	// Suffixes are those read. The first is written.
+	Suffixes []string
+	Hops     int
+	// Conditions reads a file's frontmatter into a text, and returns the fields that it knows.
+	Conditions func(fields edit.Map, text *kit.Text) (known []string)
+	// Frontmatter spells a text's conditions, if the agent can express them.
+	Frontmatter func(text kit.Text) (frontmatter string, ok bool)
+	// All sends every text here, for an agent without an instruction file.
+	All bool
+	// Note is said when texts are written.
+	Note string
+}
+
+// Takes implements Part.
+func (RuleFiles) Takes() []kit.Kind { return textKinds }
+
+// Read implements Part.
+func (p RuleFiles) Read(r *Reading) {
+	for _, file := range r.Files(kit.KindInstructions, r.At(p.Dir), p.Suffixes...) {
+		item := r.textItem(kit.KindInstructions, file.From.Path)
+		if !r.first(item.From.Path) {
+			continue
+		}
+		content, found := r.ReadText(item)
+		fields, body, line := edit.SplitFrontmatter(content)
+		text := kit.Text{Item: item, Body: body}
+		text.From.Line = line
+		text.Notes = agent.NotCarried(agent.Unknown(fields, p.Conditions(fields, &text)...)...)
+		if found && strings.TrimSpace(body) == "" {
+			r.Kit.Leave(item, kit.Skipped, "it has no text")
+		} else if found {
+			r.Kit.Texts = append(r.Kit.Texts, text)
+			r.follow(text, p.Hops)
+		}
+	}
+}
+
+// Write implements Part. It takes the texts that have conditions, and leaves the rest to the instruction file.
+func (p RuleFiles) Write(w *Writing) {
+	dir, names := w.At(p.Dir), map[string]bool{}
+	for _, text := range Take(&w.Rest.Texts, func(text kit.Text) bool {
+		_, ok := p.Frontmatter(text)
+		return !text.Journal && (p.All || ok && (text.Globs != nil || text.OnDemand))
+	}) {
+		if _, inside := disk.Within(disk.Resolve(dir), disk.Resolve(text.From.Path)); inside {
+			w.Out.Leave(text.Item, kit.Present, w.title+" reads this file itself")
+			continue
+		}
+		stem := cmp.Or(convert.SkillName(strings.TrimSuffix(stem(filepath.Base(text.Name)), ".instructions")), "rule")
+		name := stem
+		for n := 2; names[name]; n++ {
+			name = fmt.Sprintf("%s-%d", stem, n)
+		}
+		names[name] = true
+		frontmatter, _ := p.Frontmatter(text)
+		body := text.Body
+		if p.Hops > 0 {
+			body = quoteImports(w.Disk, body, dir)
+		}
+		w.putFile(text.Item, filepath.Join(dir, w.In.ID+"-"+name+p.Suffixes[0]), frontmatter+strings.TrimLeft(body, "\n"))
+		if p.Note != "" {
+			w.Out.Note(text.Kind, p.Note)
+		}
+	}
+}
+
+func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+
+// Globs reads a list of patterns, or one text with commas between them. Commas inside braces are part of a pattern.
+func Globs(value any) (globs []string) {
+	for _, text := range edit.Texts(value) {
+		depth := 0
+		for _, glob := range strings.FieldsFunc(text, func(r rune) bool {
+			depth += strings.Count(string(r), "{") - strings.Count(string(r), "}")
+			return r == ',' && depth == 0
+		}) {
+			if glob = strings.Trim(glob, ` "'`); glob != "" {
+				globs = append(globs, glob)
+			}
+		}
+	}
+	return globs
+}
+
+// Memories returns a part that reads a folder of notes which the agent has written.
+func Memories(dir Path) Part {
+	return Custom{Reader: func(r *Reading) { r.Memories(r.At(dir)) }}
+}
+
+// Memories reads the notes in a folder.
+func (r *Reading) Memories(dir string) {
+	for _, item := range r.Files(kit.KindMemory, dir, ".md") {
+		item.Name = filepath.Base(dir) + "/" + item.Name
+		content, _ := r.ReadText(item)
+		if _, body, line := edit.SplitFrontmatter(content); strings.TrimSpace(body) != "" {
+			item.From.Line = line
+			r.Kit.Texts = append(r.Kit.Texts, kit.Text{Item: item, Body: body})
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package layout
+
+import (
+	"slices"
+
+	"github.com/kitbag/kitbag/internal/agent/mcpconfig"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+// List is a list in a configuration file.
+type List struct {
+	File File
+	Keys []string
+}
+
+// Servers is a map of MCP servers in a file.
+type Servers struct {
+	File   File
+	Keys   []string
+	Format *mcpconfig.Format
+	// Off names the servers that are switched off, for an agent that keeps that apart.
+	Off List
+	// Denies is the file that takes deny rules for single tools. Without one, such rules become the servers' filters.
+	Denies File
+}
+
+// Takes implements Part.
+func (Servers) Takes() []kit.Kind { return []kit.Kind{kit.KindServer} }
+
+// Read implements Part.
+func (p Servers) Read(r *Reading) {
+	p.Format.Read(r.Kit, r.Config(p.File, kit.KindServer), p.Keys...)
+	if p.Off.Keys != nil {
+		r.SwitchOff(edit.Texts(r.Config(p.Off.File, kit.KindServer).Take(p.Off.Keys...)))
+	}
+}
+
+// SwitchOff disables the servers of these names that have been read.
+func (r *Reading) SwitchOff(names []string) {
+	for i, server := range r.Kit.Servers {
+		r.Kit.Servers[i].Disabled = server.Disabled || slices.Contains(names, server.Name)
+	}
+}
+
+// Write implements Part.
+func (p Servers) Write(w *Writing) {
+	var servers []mcpconfig.Filtered
+	if p.Denies.Path == "" {
+		servers, w.Rest.Rules = mcpconfig.Filter(w.Rest)
+	} else {
+		servers = mcpconfig.Unfiltered(w.Rest.Servers)
+	}
+	w.Rest.Servers = nil
+	for _, server := range servers {
+		// A restriction that lives in another file is split off only if that file can take it.
+		var denies []kit.Rule
+		if len(server.BlockedTools) > 0 && server.OnlyTools == nil && p.usable(w, p.Denies) {
+			for _, tool := range server.BlockedTools {
+				denies = append(denies, kit.Rule{Item: server.Item, Effect: kit.Deny, Subject: kit.MCPTool, Server: server.Name, Tool: tool})
+			}
+			server.BlockedTools = nil
+		}
+		off := server.Disabled && p.usable(w, p.Off.File)
+		server.Disabled = server.Disabled && !off
+		before := len(w.Out.Slots)
+		w.Into(p.File, func(at plan.File, _ any) {
+			p.Format.Write(w.Out, w.Target, []mcpconfig.Filtered{server}, at, p.Keys...)
+		})
+		if len(w.Out.Slots) == before {
+			continue
+		}
+		w.Rest.Rules = append(slices.Clip(w.Rest.Rules), denies...)
+		if off && !w.isUsersOwn(w.Out.Slots[before]) {
+			w.Into(p.Off.File, func(at plan.File, _ any) {
+				w.Out.Add(at.Member(server.Noted("disabled, as in the source"), server.Name, p.Off.Keys...))
+			})
+		}
+	}
+}
+
+func (Servers) usable(w *Writing, file File) bool {
+	if file.Path == "" {
+		return false
+	}
+	_, _, err := w.Open(file)
+	return err == nil
+}
+
+// isUsersOwn reports whether the target has something in a slot that kitbag did not write.
+func (w *Writing) isUsersOwn(slot plan.Slot) bool {
+	_, tracked := w.Ledger.Get(slot.Address)
+	current, _ := w.State.Value(slot.Address)
+	return current != nil && !tracked
+}
+
+// putFile asks for a whole text file. One that differs only in its line ends is the same.
+func (w *Writing) putFile(item kit.Item, path, content string) {
+	slot := plan.WholeFile(item, path, []byte(content))
+	slot.Equivalent = func(current any) bool {
+		data, _ := current.([]byte)
+		text, err := edit.DecodeText(data)
+		return err == nil && text == content
+	}
+	w.Out.Add(slot)
+}

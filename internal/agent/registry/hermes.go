@@ -1,5 +1,0 @@
-package registry
-
-import "github.com/kitbag/kitbag/internal/agent"
-
-func hermesAgent() []*agent.Agent { return nil }
