@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -97,4 +98,28 @@ func (c *Console) Width() int {
 		}
 	}
 	return usual
+}
+
+// Progress shows a spinner on a terminal once work has taken a moment. Call the result when the work ends.
+func (c *Console) Progress(work string) (done func()) {
+	if !IsTerminal(c.Err) || os.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
+	stop, stopped, began := make(chan struct{}), make(chan struct{}), time.Now()
+	go func() {
+		defer close(stopped)
+		ticks := time.Tick(200 * time.Millisecond)
+		for frame := 0; ; frame++ {
+			select {
+			case <-ticks:
+				fmt.Fprintf(c.Err, "\r%c %s… %.1f s", `|/-\`[frame%4], work, time.Since(began).Seconds())
+			case <-stop:
+				if frame > 0 {
+					fmt.Fprint(c.Err, "\r\x1b[K")
+				}
+				return
+			}
+		}
+	}()
+	return func() { close(stop); <-stopped }
 }

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kitbag/kitbag/internal/agent/registry"
+	"github.com/kitbag/kitbag/internal/cli/console"
+	"github.com/kitbag/kitbag/internal/cli/render"
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/transfer"
+)
+
+// followers returns the targets that the flags name, else all that were ever imported into.
+func (i *importer) followers(engine *transfer.Engine) ([]transfer.End, error) {
+	targets, err := i.targets(engine)
+	switch {
+	case i.flags.Changed("to") || i.flags.Changed("profile"):
+		return targets, err
+	case i.project == "":
+		// A Hermes profile that has gone must not stop the other targets.
+		return engine.Targets(targets...)
+	}
+	targets, err = engine.Targets()
+	return slices.DeleteFunc(targets, func(target transfer.End) bool { return target.Place.Project != engine.Disk.Expand(i.project, "") }), err
+}
+
+// syncJob returns the job that brings the named source, or all, up to date.
+func (i *importer) syncJob(name string, template transfer.Route) func(*transfer.Engine) (transfer.Job, error) {
+	return func(engine *transfer.Engine) (transfer.Job, error) {
+		if known, err := registry.Find(name); err == nil {
+			name = known.Name
+		}
+		targets, err := i.followers(engine)
+		if err != nil {
+			return transfer.Job{}, err
+		}
+		var routes []transfer.Route
+		var notes []string
+		for _, target := range targets {
+			sources, err := engine.Tracked(target)
+			if err != nil {
+				return transfer.Job{}, err
+			}
+			for _, source := range sources {
+				switch source.Scope, source.Adjust = template.Scope, template.Adjust; {
+				case name != "" && name != source.Name && name != source.Source.Agent.Name:
+				case source.Paused:
+					notes = append(notes, fmt.Sprintf("%s → %s is paused since an undo. '%s' starts it again.", source.Source.Agent.Title, target.Agent.Title, engine.Again(source.Route)))
+				default:
+					routes = append(routes, source.Route)
+				}
+			}
+		}
+		if len(routes)+len(notes) == 0 {
+			notes = []string{"Nothing is being kept in step yet. 'kitbag import' starts that."}
+		}
+		job, err := i.job(routes...)
+		job.Notes = notes
+		return job, err
+	}
+}
+
+// syncName is the same for two syncs that do the same.
+func (i *importer) syncName(name string) string {
+	dir := ""
+	if i.project != "" {
+		dir, _ = os.Getwd()
+	}
+	for _, flag := range []string{"convert", "instructions", "skill-conflict", "allow-unsandboxed", "preset", "workspace-target", "bot", "activate-routines", "migrate-secrets"} {
+		if i.flags.Changed(flag) {
+			return ""
+		}
+	}
+	return fmt.Sprintf("sync %q", []any{name, i.to, fmt.Sprint(i.flags.Changed("to")), i.profile, i.project, dir, i.only, i.skip})
+}
+
+func (i *importer) syncSources(ctx context.Context, name string, template transfer.Route) error {
+	i.yes, i.Changes, i.command = true, true, i.command+" --sync"
+	if i.watch {
+		return i.watchSources(ctx, i.syncJob(name, template))
+	}
+	i.settledAs = i.syncName(name)
+	return i.run(ctx, i.syncJob(name, template))
+}
+
+func (i *importer) watchSources(ctx context.Context, prepare func(*transfer.Engine) (transfer.Job, error)) error {
+	if i.JSON {
+		return console.Usagef("--watch never ends, so it has no --json")
+	}
+	i.Printf("Watching for changes. Ctrl-C stops.\n")
+	i.quiet = true
+	err := transfer.Watch(ctx, func() (seen *disk.Reader) {
+		err := i.run(ctx, func(engine *transfer.Engine) (transfer.Job, error) {
+			seen = engine.Disk
+			return prepare(engine)
+		})
+		if err != nil && !errors.Is(err, console.Failed) && ctx.Err() == nil {
+			i.Warnf("%v", err)
+		}
+		return seen
+	})
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func (i *importer) forgetSource(ctx context.Context) error {
+	engine, err := newEngine()
+	if err != nil {
+		return err
+	}
+	if !i.dryRun {
+		release, err := lock(ctx, i.Console, engine)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	targets, err := i.followers(engine)
+	if err != nil {
+		return err
+	}
+	p, err := engine.Forget(i.forget, targets)
+	if err == nil && !i.dryRun {
+		err = engine.Store.Commit(ctx, p, "import --forget "+i.forget)
+	}
+	if err != nil {
+		return err
+	}
+	for _, route := range p.Routes {
+		i.Printf("%s (%s) %s %s. What that brought stays, as your own.\n", route.TargetTitle, route.To,
+			map[bool]string{true: "would stop following", false: "no longer follows"}[i.dryRun], route.Source)
+	}
+	if i.JSON {
+		return i.WriteJSON(p.Report)
+	}
+	return nil
+}
+
+func statusCommand(c *console.Console) *cobra.Command {
+	i := &importer{runner: runner{Console: c, dryRun: true, Style: render.Style{Changes: true}}}
+	var exitCode bool
+	cmd := &cobra.Command{
+		Use:   "status [AGENT]",
+		Short: "Show what a sync would change, for every source and target",
+		Args:  cobra.MaximumNArgs(1), ValidArgsFunction: completeAgents,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := append(args, "")[0]
+			i.settledAs = i.syncName(name)
+			report, err := i.carry(cmd.Context(), i.syncJob(name, transfer.Route{}))
+			if err == nil && c.JSON {
+				err = c.WriteJSON(report)
+			} else if err == nil && report.Writes() > 0 {
+				c.Printf("'kitbag import --sync' applies this.\n")
+			}
+			switch {
+			case err != nil:
+				return err
+			case report.Summary[plan.Error] > 0:
+				return console.Failed
+			case exitCode && report.Writes()+report.Summary[plan.Conflict] > 0:
+				return console.Pending
+			}
+			return nil
+		},
+	}
+	i.addTargetFlags(cmd)
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with status 3 if there are changes or conflicts")
+	cmd.Flags().BoolVar(&i.Diff, "diff", false, "show what would change in each item")
+	cmd.Flags().BoolVarP(&i.Verbose, "verbose", "v", false, "show every row")
+	return cmd
+}

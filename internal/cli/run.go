@@ -1,0 +1,217 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kitbag/kitbag/internal/cli/console"
+	"github.com/kitbag/kitbag/internal/cli/render"
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/transfer"
+)
+
+// runner takes a job from its plan to its result. Every command that writes to an agent goes through it.
+type runner struct {
+	*console.Console
+	render.Style
+	dryRun, yes bool
+	// previews is set for the commands that never ask, and apply only when told to.
+	previews bool
+	// command names the run in the history.
+	command string
+	// noBackup drops the run from the journal once it has committed.
+	noBackup bool
+	// settledAs, if set, names a run whose result may be kept for as long as nothing changes.
+	settledAs string
+	// quiet runs repeat, and show a plan only if it writes or if what needs attention has changed since the last.
+	quiet bool
+	last  *string
+
+	overwrite  bool
+	take, keep []string
+}
+
+func (r *runner) addFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&r.dryRun, "dry-run", false, "show the plan and write nothing")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "apply the plan without asking")
+	flags.BoolVar(&r.yes, "apply", false, "the same as --yes")
+	flags.BoolVar(&r.Diff, "diff", false, "show what changes in each item")
+	flags.BoolVarP(&r.Verbose, "verbose", "v", false, "show every row")
+}
+
+func (r *runner) addChoiceFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&r.overwrite, "overwrite", false, "settle every conflict in the source's favour, for this run only")
+	flags.StringArrayVar(&r.take, "take", nil, "settle the conflict on `KIND:NAME` in the source's favour")
+	flags.StringArrayVar(&r.keep, "keep", nil, "settle the conflict on `KIND:NAME` in the target's favour, until the source changes again")
+}
+
+func (r *runner) settles() bool { return r.overwrite || len(r.take)+len(r.keep) > 0 }
+
+func (r *runner) job(routes ...transfer.Route) (transfer.Job, error) {
+	take, err := transfer.ParseSelectors(r.take...)
+	if err != nil {
+		return transfer.Job{}, console.Usagef("--take: %v", err)
+	}
+	keep, err := transfer.ParseSelectors(r.keep...)
+	if err != nil {
+		return transfer.Job{}, console.Usagef("--keep: %v", err)
+	}
+	return transfer.Job{Routes: routes, Diff: r.Diff, Choose: func(_ *plan.Route, item kit.Item) plan.Choice {
+		switch {
+		case transfer.Picks(keep, item.Kind, item.Name):
+			return plan.KeepTarget
+		case r.overwrite || transfer.Picks(take, item.Kind, item.Name):
+			return plan.TakeSource
+		}
+		return plan.Undecided
+	}}, nil
+}
+
+func newEngine() (*transfer.Engine, error) {
+	d, err := disk.New()
+	if err != nil {
+		return nil, err
+	}
+	return transfer.New(d), nil
+}
+
+// lock waits for other runs, and says so if it had to roll one back.
+func lock(ctx context.Context, c *console.Console, engine *transfer.Engine) (release func(), err error) {
+	release, recovered, err := engine.Store.Lock(ctx)
+	if recovered {
+		c.Warnf("an earlier run was cut short, and has been rolled back")
+	}
+	return release, err
+}
+
+// run plans the job that prepare returns, shows the plan, and applies it if that is wanted.
+func (r *runner) run(ctx context.Context, prepare func(*transfer.Engine) (transfer.Job, error)) error {
+	report, err := r.carry(ctx, prepare)
+	if err != nil {
+		return err
+	}
+	return r.conclude(report)
+}
+
+// carry is run without its last words.
+func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (transfer.Job, error)) (*plan.Report, error) {
+	engine, err := newEngine()
+	if err != nil {
+		return nil, err
+	}
+	applies := r.yes && !r.dryRun
+	reusable := r.settledAs != "" && !r.settles() && !r.Verbose
+	if reusable {
+		if report, settled := engine.Settled(r.settledAs, r.JSON); settled {
+			report.Applied = applies
+			r.show(report)
+			return report, nil
+		}
+	}
+	asks := !r.yes && !r.dryRun && !r.previews && r.Interactive()
+	// Planning under the lock keeps two unattended runs from refusing each other's result.
+	if applies || asks && engine.Store.Interrupted() {
+		release, err := lock(ctx, r.Console, engine)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		if asks {
+			release()
+		}
+	} else if engine.Store.Interrupted() {
+		r.Warnf("another run is under way or was cut short, so this plan may be out of date; the next run that writes rolls it back")
+	}
+	done := r.Progress("Reading")
+	job, err := prepare(engine)
+	var p *plan.Plan
+	if err == nil {
+		p, err = engine.Plan(job)
+	}
+	if done(); err != nil {
+		return nil, err
+	}
+	r.show(&p.Report)
+	if asks && !p.Empty() {
+		if applies, err = r.Confirm(ctx, "\nApply this plan?", true); !applies {
+			return &p.Report, err
+		}
+		release, err := lock(ctx, r.Console, engine)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	if applies {
+		if err := r.commit(ctx, engine, job, p); err != nil {
+			return nil, err
+		}
+		if reusable {
+			engine.Settle(r.settledAs, p)
+		}
+	}
+	return &p.Report, nil
+}
+
+func (r *runner) show(report *plan.Report) {
+	if r.quiet {
+		pending, last := "", r.last
+		for _, row := range report.Rows {
+			if row.Action == plan.Conflict || row.Action == plan.Error {
+				pending += row.Name + row.Reason + row.Diff
+			}
+		}
+		if r.last = &pending; report.Writes() == 0 && last != nil && *last == pending {
+			return
+		}
+	}
+	if !r.JSON || r.Interactive() && !r.yes {
+		render.Plan(r.Console, report, r.Style)
+	}
+}
+
+func (r *runner) commit(ctx context.Context, engine *transfer.Engine, job transfer.Job, p *plan.Plan) error {
+	defer r.Progress("Writing")()
+	err := engine.Commit(ctx, job, p, r.command)
+	if err == nil && r.noBackup && p.Run > 0 {
+		engine.Store.Discard(p.Run)
+		p.Run = 0
+	}
+	return err
+}
+
+// conclude says what came of a run, and returns its exit status.
+func (r *runner) conclude(report *plan.Report) error {
+	switch flag := map[bool]string{true: "--apply", false: "--yes"}[r.previews]; {
+	case r.JSON:
+		if err := r.WriteJSON(report); err != nil {
+			return err
+		}
+	case report.Writes() == 0:
+	case report.Applied && report.Run > 0:
+		r.Printf("Done. 'kitbag undo %d' restores what was there before.\n", report.Run)
+	case report.Applied:
+		r.Printf("Done.\n")
+	case r.dryRun || r.Interactive() && !r.previews:
+		r.Printf("Nothing was written.\n")
+	default:
+		r.Printf("Nothing was written. Add %s to apply this plan.\n", flag)
+	}
+	if !r.JSON {
+		render.Steps(r.Console, report.Steps)
+	}
+	if report.Summary[plan.Error] > 0 {
+		return console.Failed
+	}
+	return nil
+}
+
+// commandName returns a command as the history shows it: its path and its arguments, without flags.
+func commandName(cmd *cobra.Command, args ...string) string {
+	return strings.Join(append(strings.Fields(cmd.CommandPath())[1:], args...), " ")
+}

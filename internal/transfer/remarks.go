@@ -1,0 +1,82 @@
+package transfer
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/approval"
+	"github.com/kitbag/kitbag/internal/agent/hermes"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+func addOnce[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// remark adds a leg's warnings and secrets, and the notes and steps that go with what it writes.
+func (e *Engine) remark(p *plan.Plan, l *leg) {
+	written := map[Selector]bool{}
+	for _, row := range p.Rows {
+		if p.Routes[row.Route] == l.shown && (row.Action == plan.Add || row.Action == plan.Update) {
+			written[Selector{Kind: row.Kind}], written[Selector{row.Kind, row.Name}] = true, true
+		}
+	}
+	for _, warning := range l.kit.Warnings {
+		p.Warnings = addOnce(p.Warnings, warning)
+	}
+	var variables []string
+	listed := map[kit.Secret]bool{}
+	for _, found := range l.kit.Secrets {
+		if l.scope(found.Kind, found.Name) && !listed[found] {
+			listed[found], p.Secrets = true, append(p.Secrets, found)
+		}
+		if found.Variable != "" && written[Selector{found.Kind, found.Name}] {
+			variables = addOnce(variables, found.Variable)
+		}
+	}
+	if variables != nil {
+		step := "Set these in the environment that " + l.Target.Agent.Title + " starts in, with the values from " + l.Source.Agent.Title + ":"
+		if l.Target.Agent.EnvFile != nil {
+			step = "Add these lines to " + e.Disk.Show(l.Target.Agent.EnvFile(l.Target.Place)) + ", with the values from " + l.Source.Agent.Title + ":"
+		}
+		p.Steps = addOnce(p.Steps, step+"\n"+strings.Join(variables, "=\n")+"=")
+	}
+	for _, note := range l.output.Notes {
+		if written[Selector{Kind: note.Kind}] {
+			p.Notes = addOnce(p.Notes, note.Text)
+		}
+	}
+	for _, step := range l.output.Steps {
+		if written[Selector{Kind: step.Kind}] {
+			p.Steps = addOnce(p.Steps, step.Text)
+		}
+	}
+}
+
+// Again returns the command that imports just one route.
+func (e *Engine) Again(route Route) string {
+	words := []string{"kitbag import", route.Source.Agent.Name}
+	flag := func(name, value string) { words = append(words, name, approval.Quote(value)) }
+	source, target := route.Source.Place, route.Target.Place
+	if usual, _ := route.Source.Agent.Locate(e.Disk, agent.Query{Project: source.Project}); usual.Root != source.Root {
+		flag("--source", source.Root)
+	}
+	if target.Agent != hermes.Name {
+		flag("--to", target.Agent)
+	} else if usual, _ := route.Target.Agent.Locate(e.Disk, agent.Query{}); usual.Root != target.Root && hermes.RootOf(target.Root) == target.Root {
+		flag("--profile", "default")
+	} else if usual.Root != target.Root {
+		flag("--profile", filepath.Base(target.Root))
+	}
+	if project := cmp.Or(source.Project, target.Project); project != "" {
+		flag("--project", project)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,97 @@
+package transfer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/kit"
+)
+
+// Selector picks the items of a kind, or those of one name.
+type Selector struct {
+	Kind kit.Kind
+	Name string
+}
+
+var kindAliases = map[string]kit.Kind{
+	"instruction": kit.KindInstructions, "memories": kit.KindMemory, "permission": kit.KindApproval, "mcp": kit.KindServer, "server": kit.KindServer,
+	"agent": kit.KindSubagent, "soul": kit.KindPersona, "cron": kit.KindJob,
+}
+
+// ParseKind reads a kind, in the singular or the plural.
+func ParseKind(text string) (kit.Kind, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	for _, name := range []string{text, strings.TrimSuffix(text, "s")} {
+		if slices.Contains(kit.Kinds, kit.Kind(name)) {
+			return kit.Kind(name), nil
+		}
+		if kind, ok := kindAliases[name]; ok {
+			return kind, nil
+		}
+	}
+	return "", fmt.Errorf("there is no kind %q; choose from %s", text, strings.Trim(fmt.Sprint(kit.Kinds), "[]"))
+}
+
+// ParseSelectors reads "KIND,KIND" and "KIND:NAME". A name runs to the end of its text, since it may hold commas.
+func ParseSelectors(texts ...string) (selectors []Selector, err error) {
+	for _, text := range texts {
+		kinds, name, _ := strings.Cut(text, ":")
+		for word := range strings.SplitSeq(kinds, ",") {
+			kind, err := ParseKind(word)
+			if err != nil {
+				return nil, err
+			}
+			selectors = append(selectors, Selector{Kind: kind})
+		}
+		selectors[len(selectors)-1].Name = name
+	}
+	return selectors, nil
+}
+
+func (s Selector) String() string { return strings.TrimSuffix(string(s.Kind)+":"+s.Name, ":") }
+
+// MarshalText implements encoding.TextMarshaler.
+func (s Selector) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Selector) UnmarshalText(text []byte) error {
+	kind, name, _ := strings.Cut(string(text), ":")
+	*s = Selector{kit.Kind(kind), name}
+	return nil
+}
+
+// Picks reports whether any selector picks an item. A file's name also picks its sections.
+func Picks(selectors []Selector, kind kit.Kind, name string) bool {
+	return slices.ContainsFunc(selectors, func(s Selector) bool {
+		return s.Kind == kind && (s.Name == "" || s.Name == name || strings.HasPrefix(name, s.Name+" > "))
+	})
+}
+
+// Scope is the items that a run is about.
+type Scope struct {
+	// Only is nil for every item.
+	Only []Selector `json:"only,omitempty"`
+	Skip []Selector `json:"skip,omitempty"`
+}
+
+func (s Scope) covers(kind kit.Kind, name string) bool {
+	return (s.Only == nil || Picks(s.Only, kind, name)) && !Picks(s.Skip, kind, name)
+}
+
+// after returns what syncs cover once an import has run with the given scope.
+// --only adds to what they covered before; any other import replaces it.
+func (s Scope) after(run Scope) Scope {
+	if run.Only == nil {
+		return run
+	}
+	skip := slices.DeleteFunc(slices.Clone(s.Skip), func(old Selector) bool { return slices.Contains(run.Only, old) })
+	if s.Only == nil {
+		return Scope{Skip: union(skip, run.Skip)}
+	}
+	return Scope{Only: union(s.Only, run.Only), Skip: union(skip, run.Skip)}
+}
+
+func union(a, b []Selector) []Selector {
+	return append(slices.Clip(a), slices.DeleteFunc(slices.Clone(b), func(s Selector) bool { return slices.Contains(a, s) })...)
+}

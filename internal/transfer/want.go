@@ -1,0 +1,93 @@
+package transfer
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+const leftOut = "left out, as you asked"
+
+// withhold takes out of a kit what must not reach a writer at all.
+func (l *leg) withhold(k *kit.Kit) *kit.Kit {
+	if slices.ContainsFunc(k.Leftovers, func(left kit.Leftover) bool { return slices.Contains(left.Blinds, kit.KindApproval) }) {
+		k.Rules = slices.DeleteFunc(k.Rules, func(rule kit.Rule) bool {
+			if rule.Effect == kit.Allow {
+				k.Leave(rule.Item, kit.Skipped, "held back: a file that may limit it could not be read")
+			}
+			return rule.Effect == kit.Allow
+		})
+	}
+	// Several texts can share one slot, so a single one is left out before it is rendered.
+	k.Texts = slices.DeleteFunc(k.Texts, func(text kit.Text) bool {
+		skipped := slices.Contains(slices.Concat(l.registration.Skip, l.Scope.Skip), Selector{text.Kind, text.Name})
+		if skipped {
+			k.Leave(text.Item, kit.Skipped, leftOut)
+		}
+		return skipped
+	})
+	return k
+}
+
+// want keeps the slots that the run covers and that do not land in the source, and gives rows to all else.
+func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
+	want := &plan.Want{Route: l.shown, Inherited: slices.Concat(l.output.Inherited, l.Inherited), Covers: l.scope,
+		Leftovers: slices.Concat(l.kit.Leftovers, l.output.Leftovers),
+		Choose: func(item kit.Item) plan.Choice {
+			if job.Choose == nil {
+				return plan.Undecided
+			}
+			return job.Choose(l.shown, item)
+		}}
+	inputs := map[string]bool{}
+	for _, path := range l.inputs {
+		inputs[p.State.Resolve(path)] = true
+	}
+	type identity struct {
+		kind kit.Kind
+		name string
+		from kit.Origin
+	}
+	left := map[identity]bool{}
+	leave := func(slot plan.Slot, fate kit.Fate, reason string) {
+		for _, item := range append([]kit.Item{slot.Item}, slot.Also...) {
+			if key := (identity{item.Kind, item.Name, item.From}); !left[key] {
+				left[key], item.Notes = true, nil
+				want.Leftovers = append(want.Leftovers, kit.Leftover{Item: item, Fate: fate, Reason: reason})
+			}
+		}
+	}
+	for _, slot := range l.output.Slots {
+		switch path := p.State.Resolve(slot.Path); {
+		case !l.scope(slot.Item.Kind, slot.Item.Name):
+			leave(slot, kit.Skipped, leftOut)
+		case !within(inputs, path):
+			want.Slots = append(want.Slots, slot)
+		case path == p.State.Resolve(slot.Item.From.Path):
+			leave(slot, kit.Present, "the two agents share this file")
+		default:
+			leave(slot, kit.Clashing, e.Disk.Show(slot.Path)+" is also part of the source, which an import never changes; give the target a file of its own")
+		}
+	}
+	for _, leftover := range want.Leftovers {
+		if !l.scope(leftover.Kind, leftover.Name) && !slices.ContainsFunc(leftover.Blinds, func(kind kit.Kind) bool { return l.scope(kind, "") }) {
+			leftover.Fate, leftover.Reason, leftover.Unenforced, leftover.Notes = kit.Skipped, leftOut, false, nil
+		}
+		p.Leave(l.shown, leftover)
+	}
+	return want
+}
+
+// within reports whether a path, or a folder above it, is one of the given ones.
+func within(paths map[string]bool, path string) bool {
+	for !paths[path] {
+		parent := filepath.Dir(path)
+		if parent == path {
+			return false
+		}
+		path = parent
+	}
+	return true
+}
