@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/kitbag/kitbag/internal/disk"
-	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
 )
@@ -40,6 +39,8 @@ type Agent struct {
 	EnvFile func(Place) string
 	// SkillRoots lists the folders in which the agent looks for skills.
 	SkillRoots func(*disk.Reader, Place) []SkillRoot
+	// Catalog, if set, says what besides those folders decides which skills the agent offers.
+	Catalog func(*disk.Reader, Place) Catalog
 	// Examine, if set, adds the checks that only this agent needs to those that the doctor makes on any kit.
 	Examine func(*Source) []Finding
 
@@ -48,6 +49,15 @@ type Agent struct {
 	// Checked is the version of the real program that has loaded the writer's output.
 	// It is empty for an agent known only from its documentation.
 	Checked string
+}
+
+// Catalog is how an agent picks among the skills in its folders.
+type Catalog struct {
+	Disabled []string
+	// Bundles maps the name of each bundle to its skills. A bundle hides a skill of its own name.
+	Bundles map[string][]string
+	// Ambiguous agents load neither of two skills with one name.
+	Ambiguous bool
 }
 
 // Query is what the user said about where an agent is.
@@ -106,6 +116,8 @@ type Options struct {
 	ActivateRoutines bool     `json:"activate_routines,omitempty"`
 
 	MigrateSecrets bool `json:"-"`
+	// Targets are those that a playbook's manifest is to list as enabled.
+	Targets []string `json:"-"`
 	// Unattended is set in a sync, where nobody approves the plan.
 	Unattended bool `json:"-"`
 }
@@ -154,9 +166,8 @@ type Writer interface {
 
 // Finisher is a Writer with slots that depend on what the whole run does, such as a size limit.
 type Finisher interface {
-	// Finish is called once, after the other slots are decided. after returns a file as the run will leave it.
-	// Its slots must be Untracked.
-	Finish(after func(plan.File) (*edit.Document, error)) plan.Output
+	// Finish is called once, after the target's other slots are decided. Its slots must be Untracked.
+	Finish(*plan.Plan) plan.Output
 }
 
 // Predecessor is a source that another importer registered.

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -46,8 +48,12 @@ func (b *Blocks) Put(out *plan.Output, in Input, item kit.Item, text string) {
 }
 
 func blockID(in Input, item kit.Item) string {
-	return in.ID + "/" + strings.ReplaceAll(strings.Join(strings.Fields(item.Name), "_"), ">", "-")
+	id := in.ID + "/" + strings.ReplaceAll(strings.Join(strings.Fields(item.Name), "_"), ">", "-")
+	return alarming().ReplaceAllStringFunc(id, func(word string) string { return word[:1] + "-" + word[1:] })
 }
+
+// alarming words in an HTML comment make Hermes blank the whole file.
+var alarming = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)ignore|override|system|secret|hidden`) })
 
 // Holds reports whether the file has a text already, or an earlier version of it.
 func (b *Blocks) Holds(in Input, item kit.Item, text string) bool {

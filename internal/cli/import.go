@@ -13,6 +13,7 @@ import (
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/agent/registry"
+	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/cli/console"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/transfer"
@@ -123,7 +124,7 @@ func (i *importer) start(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return i.run(ctx, func(*transfer.Engine) (transfer.Job, error) { return i.job(routes...) })
+	return i.run(ctx, func(*transfer.Engine) (transfer.Job, error) { return i.job(transfer.Job{Routes: routes}) })
 }
 
 // template returns a route with all that the flags say, but no ends.
@@ -185,7 +186,8 @@ func (i *importer) locate(engine *transfer.Engine, name, dir string) (transfer.E
 	if query.Dir != "" && slices.Contains(i.to, hermes.Name) {
 		query.Profile = "" // it is the target's
 	}
-	if i.project != "" {
+	// With a playbook as the target, --project says where that is, and the source is the user's own setup.
+	if i.project != "" && (known.Name == store.Name || !slices.Contains(i.to, store.Name)) {
 		if query.Project = engine.Disk.Expand(i.project, ""); !engine.Disk.IsDir(query.Project) {
 			return transfer.End{}, fmt.Errorf("there is no project folder %s", i.project)
 		}

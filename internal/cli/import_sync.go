@@ -61,9 +61,7 @@ func (i *importer) syncJob(name string, template transfer.Route) func(*transfer.
 		if len(routes)+len(notes) == 0 {
 			notes = []string{"Nothing is being kept in step yet. 'kitbag import' starts that."}
 		}
-		job, err := i.job(routes...)
-		job.Notes = notes
-		return job, err
+		return i.job(transfer.Job{Routes: routes, Notes: notes})
 	}
 }
 

@@ -52,7 +52,8 @@ func (r *runner) addChoiceFlags(flags *pflag.FlagSet) {
 
 func (r *runner) settles() bool { return r.overwrite || len(r.take)+len(r.keep) > 0 }
 
-func (r *runner) job(routes ...transfer.Route) (transfer.Job, error) {
+// job adds to a job what the flags say.
+func (r *runner) job(job transfer.Job) (transfer.Job, error) {
 	take, err := transfer.ParseSelectors(r.take...)
 	if err != nil {
 		return transfer.Job{}, console.Usagef("--take: %v", err)
@@ -61,7 +62,7 @@ func (r *runner) job(routes ...transfer.Route) (transfer.Job, error) {
 	if err != nil {
 		return transfer.Job{}, console.Usagef("--keep: %v", err)
 	}
-	return transfer.Job{Routes: routes, Diff: r.Diff, Choose: func(_ *plan.Route, item kit.Item) plan.Choice {
+	job.Diff, job.Choose = r.Diff, func(_ *plan.Route, item kit.Item) plan.Choice {
 		switch {
 		case transfer.Picks(keep, item.Kind, item.Name):
 			return plan.KeepTarget
@@ -69,7 +70,8 @@ func (r *runner) job(routes ...transfer.Route) (transfer.Job, error) {
 			return plan.TakeSource
 		}
 		return plan.Undecided
-	}}, nil
+	}
+	return job, nil
 }
 
 func newEngine() (*transfer.Engine, error) {

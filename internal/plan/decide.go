@@ -119,7 +119,9 @@ func (w *Want) prepare() {
 // adopt tracks what another importer wrote, if it is still as that importer left it.
 func (d decider) adopt(c claim) {
 	_, tracked := d.ledger.Get(c.Address)
-	if current, _ := d.State.Value(c.Address); !tracked && Digest(current) == c.digest && c.want.Covers(c.Item.Kind, c.Item.Name) {
+	current, _ := d.State.Value(c.Address)
+	same := Digest(current) == c.digest || current != nil && c.Equivalent != nil && c.Equivalent(current)
+	if !tracked && same && c.want.Covers(c.Item.Kind, c.Item.Name) {
 		d.ledger.Put(c.record([]string{c.want.Route.ID}))
 		d.ledger.adopted[c.key()] = true
 	}

@@ -44,6 +44,8 @@ func (s situation) decide() verdict {
 		return verdict{action: Keep, reason: "left as it is until all of the source can be read"}
 	case s.choice == TakeSource, !tracked && s.wanted.Replaces, tracked && now == s.written.Digest:
 		return write
+	case s.digest == s.written.Digest && s.current != nil && s.wanted.Equivalent != nil && s.wanted.Equivalent(s.current):
+		return verdict{action: Unchanged, follows: true}
 	case s.digest == s.written.Digest:
 		return verdict{action: Keep, reason: editedOrDeleted(s.current) + " here", follows: true}
 	}

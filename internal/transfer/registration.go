@@ -88,6 +88,9 @@ func (r registration) next(route Route) (registration, func(kit.Kind, string) bo
 // register records a source in its ledger. A run that changes nothing leaves the ledger as it is.
 func (e *Engine) register(p *plan.Plan, l *leg) {
 	ledger, id, r := l.shown.Ledger, l.shown.ID, l.registration
+	if l.Once {
+		return
+	}
 	var wanted []byte
 	changes := false
 	for _, decision := range p.Decisions {
@@ -110,7 +113,7 @@ func (e *Engine) register(p *plan.Plan, l *leg) {
 	if !r.known && !changes && (failed || r.Manual) {
 		return
 	}
-	r.Options.Unattended, r.Options.MigrateSecrets = false, false
+	r.Options.Unattended, r.Options.MigrateSecrets, r.Options.Targets = false, false, nil
 	data, _ := json.Marshal(r)
 	var old bytes.Buffer
 	if _ = json.Compact(&old, ledger.Sources[id]); !bytes.Equal(old.Bytes(), data) {

@@ -58,15 +58,17 @@ type Route struct {
 
 	// ID, if set, names the source in the ledger. Such a route has a command of its own, and 'import --sync' passes over it.
 	ID string
-	// Kit, if set, stands in for reading the source.
-	Kit  *kit.Kit
-	Live *agent.Live
+	// Provide, if set, stands in for reading the source. It sees what the run has decided for earlier ledgers.
+	Provide func(*plan.Plan) *kit.Kit
+	Live    *agent.Live
 	// Ledger, if set, replaces the target's own.
 	Ledger *plan.Location
 	// Again, if set, is the command that repeats the route.
 	Again string
-	// Inherited slots count as this source's own where the target holds just that.
-	Inherited []plan.Slot
+	// Adopts makes what the target already holds alike the source's, so that edits and deletions follow.
+	Adopts bool
+	// Once is set for a route that leaves no trace in the ledger.
+	Once bool
 }
 
 // Job is one run.
@@ -135,7 +137,7 @@ func (e *Engine) Plan(job Job) (*plan.Plan, error) {
 	p.Notes = job.Notes
 	var legs []*leg
 	for _, route := range job.Routes {
-		if route.Source.Place.Same(route.Target.Place) {
+		if route.Provide == nil && route.Source.Place.Same(route.Target.Place) {
 			return nil, errors.New(e.Disk.Show(route.Target.Place.Dir()) + " is both the source and the target; name another with --to")
 		}
 		route.Source.Forbid(e.Disk)
@@ -191,9 +193,8 @@ func (e *Engine) begin(route Route, earlier []*leg) (*leg, error) {
 }
 
 func (e *Engine) read(l *leg) error {
-	l.raw = l.Kit
 	switch dir := l.Source.Place.Dir(); {
-	case l.Kit != nil:
+	case l.Provide != nil:
 	case !l.Source.Installed(e.Disk) && !e.Disk.IsDir(dir):
 		l.raw = &kit.Kit{}
 		l.raw.Fail(kit.Item{Kind: kit.KindSetting, Name: l.Source.Agent.Title, From: kit.Origin{Path: dir}},
@@ -215,6 +216,9 @@ func (e *Engine) decide(p *plan.Plan, job Job, legs []*leg) {
 	ledger := legs[0].shown.Ledger
 	namer := secret.NewNamer(ledger.Variables)
 	for _, l := range legs {
+		if l.Provide != nil {
+			l.raw = l.Provide(p)
+		}
 		namer.Reserve(l.raw)
 	}
 	var wants []*plan.Want
@@ -234,7 +238,8 @@ func (e *Engine) decide(p *plan.Plan, job Job, legs []*leg) {
 	p.Decide(ledger, wants...)
 	for _, l := range writers {
 		if finisher, ok := l.writer.(agent.Finisher); ok {
-			last := finisher.Finish(p.After)
+			last := finisher.Finish(p)
+			p.Leave(l.shown, last.Leftovers...)
 			p.Decide(ledger, &plan.Want{Route: l.shown, Slots: last.Slots, Covers: func(kit.Kind, string) bool { return false },
 				Choose: func(kit.Item) plan.Choice { return plan.Undecided }})
 			l.output.Notes = append(l.output.Notes, last.Notes...)

@@ -33,7 +33,7 @@ func (l *leg) withhold(k *kit.Kit) *kit.Kit {
 
 // want keeps the slots that the run covers and that do not land in the source, and gives rows to all else.
 func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
-	want := &plan.Want{Route: l.shown, Inherited: slices.Concat(l.output.Inherited, l.Inherited), Covers: l.scope,
+	want := &plan.Want{Route: l.shown, Inherited: l.output.Inherited, Covers: l.scope,
 		Leftovers: slices.Concat(l.kit.Leftovers, l.output.Leftovers),
 		Choose: func(item kit.Item) plan.Choice {
 			if job.Choose == nil {
@@ -64,7 +64,10 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 		case !l.scope(slot.Item.Kind, slot.Item.Name):
 			leave(slot, kit.Skipped, leftOut)
 		case !within(inputs, path):
-			want.Slots = append(want.Slots, slot)
+			slot.Untracked = slot.Untracked || l.Once
+			if want.Slots = append(want.Slots, slot); l.Adopts && !slot.Untracked {
+				want.Inherited = append(want.Inherited, slot)
+			}
 		case path == p.State.Resolve(slot.Item.From.Path):
 			leave(slot, kit.Present, "the two agents share this file")
 		default:

@@ -23,7 +23,7 @@ func Agent() *agent.Agent {
 	return &agent.Agent{
 		Name: Name, Title: "Hermes", Checked: "0.20.1",
 		Locate: locate, Read: read, NewWriter: newWriter, Predecessors: predecessors,
-		SkillRoots: skillRoots, Examine: examine,
+		SkillRoots: skillRoots, Catalog: catalog, Examine: examine,
 		Credentials: func(_ *disk.Reader, p agent.Place) []string { return []string{p.Path(".env"), p.Path("auth.json")} },
 		Ledger: func(p agent.Place) (plan.Location, bool) {
 			return plan.Location{Path: p.Path("import-sync.json"), Base: p.Root, Seed: `{"agents": {}, "version": 1}`}, p.Project == ""

@@ -217,12 +217,12 @@ func (r *remembering) putOverflow(kind kit.Kind) {
 }
 
 // Finish raises the limit of each memory file that grows, so that the agent keeps the room it had.
-func (w *writer) Finish(after func(plan.File) (*edit.Document, error)) plan.Output {
+func (w *writer) Finish(p *plan.Plan) plan.Output {
 	var out plan.Output
 	added := w.autoLoaded
 	for _, s := range []store{notes, profile} {
 		before, err := w.State.Document(s.file(w.Place))
-		grown, failure := after(s.file(w.Place))
+		grown, failure := p.After(s.file(w.Place))
 		if err != nil || failure != nil || w.Project != "" {
 			continue
 		}

@@ -1,6 +1,7 @@
 package hermes
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,21 @@ func rootsIn(d *disk.Reader, p agent.Place, settings any) []agent.SkillRoot {
 		roots = append(roots, agent.SkillRoot{Dir: d.Expand(dir, p.Root), Shared: true, Ignored: isIgnored})
 	}
 	return roots
+}
+
+func catalog(d *disk.Reader, p agent.Place) agent.Catalog {
+	found := agent.Catalog{Bundles: map[string][]string{}, Ambiguous: true}
+	if document, err := d.ReadDocument(edit.YAML, configFile(p).Path); err == nil {
+		found.Disabled = edit.Texts(document.Root(), "skills", "disabled")
+	}
+	files, _ := d.ReadDir(p.Path("skill-bundles"))
+	for _, file := range files {
+		if document, err := d.ReadDocument(edit.YAML, file.Path); err == nil && edit.List(document.Root(), "skills") != nil {
+			name := cmp.Or(edit.Text(document.Root(), "name"), strings.TrimSuffix(file.Name, filepath.Ext(file.Name)))
+			found.Bundles[name] = edit.Texts(document.Root(), "skills")
+		}
+	}
+	return found
 }
 
 // builtInCommands win over a skill of the same name when it is called with a slash.
@@ -84,7 +100,7 @@ func (w *writer) register(out *plan.Output, in agent.Input, skills []kit.Skill) 
 		switch clash := slices.IndexFunc(names, func(name string) bool { return elsewhere[name] != "" }); {
 		case skill.Kind != kit.KindSkill:
 			others = append(others, skill)
-		case clash >= 0:
+		case clash >= 0 && disk.Resolve(elsewhere[names[clash]]) != disk.Resolve(skill.From.Path):
 			out.Leave(skill.Item, kit.Clashing, "the profile has a skill of this name in "+w.Disk.Show(elsewhere[names[clash]])+", and Hermes loads neither by name; rename or remove one")
 		case known:
 			out.Leave(skill.Item, kit.Present, "Hermes already reads "+filepath.Base(dir)+" from the project")

@@ -17,6 +17,8 @@ type Document struct {
 	Suffix string
 	// BodyKey is the key of the text in a TOML file.
 	BodyKey string
+	// Planned lists files to read although their folder does not hold them yet.
+	Planned []kit.Item
 }
 
 // Markdown is the usual document.
@@ -24,7 +26,7 @@ var Markdown = Document{Suffix: ".md"}
 
 // read calls use for each file of a folder that parses.
 func (d Document) read(r *Reading, kind kit.Kind, dir Path, use func(item kit.Item, fields edit.Map, body string)) {
-	for _, item := range r.Files(kind, r.At(dir), d.Suffix) {
+	for _, item := range append(r.Files(kind, r.At(dir), d.Suffix), d.Planned...) {
 		item.Name = item.Name[:len(item.Name)-len(d.Suffix)]
 		if d.BodyKey == "" {
 			if text, found := r.ReadText(item); found {

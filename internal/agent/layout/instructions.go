@@ -101,6 +101,11 @@ func (p Instructions) Write(w *Writing) {
 	for _, other := range p.Also {
 		loaded = append(loaded, disk.Resolve(w.At(other)))
 	}
+	if document, err := w.State.Document(blocks.File); err == nil && p.Hops > 0 {
+		for found := range mentions(document.Outside()) {
+			loaded = append(loaded, disk.Resolve(w.Disk.Expand(found.path, filepath.Dir(path))))
+		}
+	}
 	hidden := p.hidden(w, blocks)
 	if hidden != "" {
 		loaded = append(loaded, disk.Resolve(hidden))
@@ -110,6 +115,8 @@ func (p Instructions) Write(w *Writing) {
 		switch {
 		case slices.Contains(loaded, disk.Resolve(text.From.Path)):
 			w.Out.Leave(text.Item, kit.Present, w.title+" reads this file itself")
+		case text.Kind == kit.KindPersona && w.In.Live != nil:
+			w.Out.Leave(text.Item, kit.Unmapped, w.title+" has no persona")
 		case text.Journal:
 			w.Out.Leave(text.Item, kit.Skipped, "daily notes would be sent with every request")
 		case p.Limit > 0 && !blocks.Holds(w.In, text.Item, body) && blocks.Size+len(body) > p.Limit:
@@ -127,7 +134,8 @@ func (p Instructions) Write(w *Writing) {
 
 // hidden returns the file that the agent loads for as long as the user has no text of their own in File.
 func (p Instructions) hidden(w *Writing, blocks *agent.Blocks) string {
-	if p.Hides == "" || !w.Disk.Exists(w.At(p.Hides)) {
+	// A playbook's own file may be written in this very run.
+	if p.Hides == "" || !w.Disk.Exists(w.At(p.Hides)) && !slices.ContainsFunc(w.In.Kit.Texts, func(text kit.Text) bool { return text.From.Path == w.At(p.Hides) }) {
 		return ""
 	}
 	document, err := w.State.Document(blocks.File)

@@ -3,6 +3,8 @@ package layout
 import (
 	"cmp"
 	"path"
+	"path/filepath"
+	"slices"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/convert"
@@ -56,13 +58,20 @@ func (p Skills) roots(d *disk.Reader, place agent.Place) []agent.SkillRoot {
 
 // Write implements Part.
 func (p Skills) Write(w *Writing) {
+	roots := p.roots(w.Disk, w.Place)
 	for _, skill := range Take(&w.Rest.Skills, nil) {
+		if slices.ContainsFunc(roots, func(root agent.SkillRoot) bool {
+			return w.State.Resolve(root.Dir) == w.State.Resolve(filepath.Dir(skill.From.Path))
+		}) {
+			w.Out.Leave(skill.Item, kit.Present, "the target already reads it from this folder")
+			continue
+		}
 		if skill.Disabled {
 			w.Out.Leave(skill.Item, kit.Skipped, "it is disabled in the source")
 			continue
 		}
 		if w.shelf == nil {
-			w.shelf = agent.NewShelf(w.Target, p.roots(w.Disk, w.Place)...)
+			w.shelf = agent.NewShelf(w.Target, roots...)
 		}
 		skill, err := p.complete(w, skill)
 		if err != nil {

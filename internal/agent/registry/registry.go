@@ -11,6 +11,7 @@ import (
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/coding"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
+	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/disk"
 )
 
@@ -20,7 +21,7 @@ var All = sync.OnceValue(func() []*agent.Agent {
 	for _, described := range coding.Layouts() {
 		agents = append(agents, described.Agent())
 	}
-	return agents
+	return append(agents, store.Agent())
 })
 
 // Find returns the agent with the given name or alias.
@@ -37,7 +38,7 @@ func Find(name string) (*agent.Agent, error) {
 
 // Probed lists the agents that an import without a name looks for.
 func Probed() []*agent.Agent {
-	return slices.DeleteFunc(slices.Clone(All()), func(known *agent.Agent) bool { return known.Name == "playbook" })
+	return slices.DeleteFunc(slices.Clone(All()), func(known *agent.Agent) bool { return known.Name == store.Name })
 }
 
 // Recognise names the agent whose folder this is, by the folder's name or else by a file in it.

@@ -219,7 +219,7 @@ func (p planPage) group(rows []plan.Row) {
 		for _, row := range rows {
 			names = append(names, row.Name)
 		}
-		p.Wrap(console.Faint, detail, list(names, shown))
+		p.Wrap(console.Faint, detail, List(names, shown))
 	}
 	for _, line := range append([]string{row.Reason}, row.Notes...) {
 		if line != "" {
@@ -237,7 +237,8 @@ func (p planPage) group(rows []plan.Row) {
 	}
 }
 
-func list(names []string, shown int) string {
+// List joins names, and counts those past the given number.
+func List(names []string, shown int) string {
 	if len(names) > shown+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}

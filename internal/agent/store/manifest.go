@@ -1,0 +1,164 @@
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/convert"
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/parallel"
+	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/secret"
+)
+
+// writer also keeps the manifest in step with the store.
+type writer struct {
+	agent.Writer
+	target  *agent.Target
+	enabled []string
+}
+
+func (w *writer) Render(in agent.Input) plan.Output {
+	w.enabled = append(w.enabled, in.Options.Targets...)
+	return w.Writer.Render(in)
+}
+
+// Finish implements agent.Finisher.
+func (w *writer) Finish(p *plan.Plan) plan.Output { return Manifest(w.target, p, w.enabled) }
+
+func pairs(keysAndValues ...any) (m edit.Map) {
+	for i := 0; i < len(keysAndValues); i += 2 {
+		m.Set(keysAndValues[i].(string), keysAndValues[i+1])
+	}
+	return m
+}
+
+// Manifest returns the slots that make a playbook's manifest list what the plan leaves in its store.
+// It has the shape that AgentPlaybooks writes. What the user has set in it stays.
+func Manifest(t *agent.Target, p *plan.Plan, enabled []string) (out plan.Output) {
+	file := plan.File{Path: Path(t.Place, ManifestFile), Syntax: edit.JSON}
+	item := kit.Item{Kind: kit.KindSetting, Name: ManifestFile, From: kit.Origin{Path: file.Path}}
+	document, err := t.State.Document(file)
+	if err != nil {
+		out.Fail(item, err)
+		return out
+	}
+	current := document.Root()
+	set := func(value any, keys ...string) {
+		slot := file.Key(item, value, keys...)
+		slot.Untracked, slot.Replaces = true, true
+		out.Add(slot)
+	}
+	initially := func(value any, keys ...string) {
+		if _, present := edit.Lookup(current, keys...); !present {
+			set(value, keys...)
+		}
+	}
+	// Another tool lists the copies in agents' folders too. Those entries stay while their files do.
+	list := func(entries []any, keys ...string) {
+		for _, entry := range edit.List(current, keys...) {
+			source := edit.Text(entry, "source")
+			if source != InstructionsFile && !strings.HasPrefix(source, ".agents/") && filepath.IsLocal(source) && t.Disk.Exists(Path(t.Place, source)) {
+				entries = append(entries, entry)
+			}
+		}
+		set(sorted(entries), keys...)
+	}
+	name := filepath.Base(t.Project)
+	initially("agentplaybooks.ai/v1alpha1", "apiVersion")
+	initially("Playbook", "kind")
+	initially(pairs("name", convert.SkillName(name), "displayName", name, "generatedAt", time.Now().UTC().Format("2006-01-02T15:04:05.000Z")), "metadata")
+	k := After(t.Disk, p, t.Place, false)
+	list(instructionEntries(t, p, k), "spec", "instructions")
+	list(skillEntries(t, k), "spec", "skills")
+	servers, secrets := serverEntries(t, p, k, edit.List(current, "spec", "secrets"))
+	list(servers, "spec", "connections", "mcp")
+	initially(pairs("mode", "disabled", "writeBack", false), "spec", "memory")
+	set(sorted(secrets), "spec", "secrets")
+	set(withTargets(edit.List(current, "spec", "targets"), enabled), "spec", "targets")
+	initially(pairs("network", "allowlist", "physicalActions", "deny", "humanApproval", "on-risk", "emergencyStopRequired", false,
+		"allowedTools", []any{}, "deniedTools", []any{}), "spec", "policies")
+	initially(pairs("environment", "draft", "approvalRequired", false, "signedArtifacts", false, "inherits", []any{}), "spec", "governance")
+	return out
+}
+
+func sorted(entries []any) []any {
+	slices.SortStableFunc(entries, func(a, b any) int {
+		return cmp.Or(strings.Compare(edit.Text(a, "name"), edit.Text(b, "name")), strings.Compare(edit.Text(a, "source"), edit.Text(b, "source")))
+	})
+	return append([]any{}, entries...)
+}
+
+func digest(text string) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n"))))
+}
+
+func instructionEntries(t *agent.Target, p *plan.Plan, k *kit.Kit) []any {
+	document, err := p.After(plan.File{Path: Path(t.Place, InstructionsFile), Syntax: edit.Blocks})
+	if err != nil || !slices.ContainsFunc(k.Texts, func(text kit.Text) bool { return text.Kind == kit.KindInstructions }) {
+		return nil
+	}
+	return []any{pairs("source", InstructionsFile, "platform", "portable", "digest", digest(string(document.Bytes())))}
+}
+
+func skillEntries(t *agent.Target, k *kit.Kit) []any {
+	entries := make([]any, len(k.Skills))
+	parallel.Each(len(entries), func(i int) {
+		skill := k.Skills[i]
+		path := filepath.Join(skill.From.Path, kit.SkillFile)
+		file, planned := skill.Files.Find(kit.SkillFile)
+		if !planned {
+			file.Data, _ = t.Disk.ReadFile(path)
+		}
+		source, _ := disk.Within(t.Project, path)
+		entry := pairs("source", source, "platform", "portable", "digest", digest(string(file.Data)), "name", cmp.Or(skill.DeclaredName, skill.Name))
+		if skill.Description != "" {
+			entry.Set("description", secret.MaskProse(skill.Description))
+		}
+		entries[i] = entry
+	})
+	return entries
+}
+
+func serverEntries(t *agent.Target, p *plan.Plan, k *kit.Kit, secrets []any) (_, _ []any) {
+	var entries []any
+	document, err := p.After(plan.File{Path: Path(t.Place, ServersFile), Syntax: edit.JSON})
+	secrets = slices.Clone(secrets)
+	for _, server := range k.Servers {
+		if err != nil {
+			break
+		}
+		definition, _ := edit.Pairs(Entries(document), server.Name).MarshalJSON()
+		entries = append(entries, pairs("name", server.Name, "source", ServersFile, "platform", "portable", "transport", string(server.Transport), "digest", digest(string(definition))))
+		for _, template := range server.Templates() {
+			for _, name := range template.Variables() {
+				if !slices.ContainsFunc(secrets, func(listed any) bool { return edit.Text(listed, "name") == name }) {
+					secrets = append(secrets, pairs("name", name, "ref", "env:"+name, "required", true))
+				}
+			}
+		}
+	}
+	return entries, secrets
+}
+
+func withTargets(targets []any, enabled []string) []any {
+	targets = append([]any{}, targets...)
+	for _, name := range enabled {
+		if i := slices.IndexFunc(targets, func(target any) bool { return edit.Text(target, "type") == name }); i >= 0 {
+			target := slices.Clone(edit.Pairs(targets[i]))
+			target.Set("enabled", true)
+			targets[i] = target
+		} else {
+			targets = append(targets, pairs("id", name, "type", name, "enabled", true, "config", edit.Map{}))
+		}
+	}
+	return targets
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kitbag/kitbag/internal/cli/console"
+	"github.com/kitbag/kitbag/internal/playbook"
+	"github.com/kitbag/kitbag/internal/transfer"
+)
+
+func syncCommand(c *console.Console) *cobra.Command {
+	r := &runner{Console: c, previews: true}
+	var targets []string
+	var profile string
+	var global bool
+	cmd := &cobra.Command{
+		Use:   "sync [PATH]",
+		Short: "Carry a project's playbook into every agent",
+		Long: "Carry AGENTS.md and the store in .agents/ into each target. Without a manifest, the store is first\n" +
+			"gathered from the project's agent folders. Only the plan is shown unless you add --apply.",
+		Example: "  kitbag sync --target=hermes,claude --apply",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := filepath.Abs(append(args, ".")[0])
+			if err != nil {
+				return err
+			}
+			if global && len(args) > 0 {
+				return console.Usagef("--global is about your home folder, and takes no PATH")
+			}
+			r.command, r.settledAs = "sync", fmt.Sprintf("playbook %q %q %q %v", dir, targets, profile, global)
+			r.Changes = r.yes && !r.dryRun
+			return r.run(cmd.Context(), func(engine *transfer.Engine) (transfer.Job, error) {
+				project, err := playbook.Open(engine.Disk, dir, global)
+				if err == nil && !engine.Disk.IsDir(dir) {
+					err = fmt.Errorf("there is no folder %s", dir)
+				}
+				if err != nil {
+					return transfer.Job{}, err
+				}
+				job, err := project.SyncJob(targets, profile)
+				if _, unknown := errors.AsType[playbook.UnknownTarget](err); unknown {
+					err = console.Usagef("%v", err)
+				}
+				if err != nil {
+					return job, err
+				}
+				return r.job(job)
+			})
+		},
+	}
+	r.addFlags(cmd.Flags())
+	r.addChoiceFlags(cmd.Flags())
+	cmd.Flags().StringSliceVar(&targets, "target", nil, "the `AGENTS` to write to, instead of those that the manifest enables")
+	cmd.Flags().StringVarP(&profile, "profile", "p", "", "the Hermes profile of this `NAME`")
+	cmd.Flags().BoolVar(&global, "global", false, "sync the skills in ~/.agents/skills into your agents' own folders")
+	acceptUnused(cmd, "include-vendored")
+	_ = cmd.RegisterFlagCompletionFunc("target", completeAgents)
+	return cmd
+}
