@@ -33,6 +33,8 @@ type Agent struct {
 	Predecessors func(*Target) []Predecessor
 	// Parts, if set, lists the other setups in the same home.
 	Parts func(*disk.Reader, Place) []string
+	// Hint says how to get a setup to read, where there is none.
+	Hint string
 	// Telltales are files of which one shows that a folder is this agent's.
 	Telltales []string
 	// EnvFile is where the variables that stand for secrets are set. If nil, that is the agent's environment.
@@ -116,6 +118,7 @@ type Options struct {
 	ActivateRoutines bool     `json:"activate_routines,omitempty"`
 
 	MigrateSecrets bool `json:"-"`
+	Overwrite      bool `json:"-"`
 	// Targets are those that a playbook's manifest is to list as enabled.
 	Targets []string `json:"-"`
 	// Unattended is set in a sync, where nobody approves the plan.

@@ -35,15 +35,14 @@ func NewBlocks(t *Target, path string) *Blocks {
 func (b *Blocks) Put(out *plan.Output, in Input, item kit.Item, text string) {
 	id := blockID(in, item)
 	text = strings.Trim(text, "\n")
-	folded := plan.Fold(text)
 	if _, written := b.held[id]; !written {
-		if b.has(folded) {
+		if b.Has(text) {
 			out.Leave(item, kit.Present, "the target already has this text")
 			return
 		}
 		b.Size += len(text) + 2*len("\n<!-- kitbag:begin  -->\n"+id)
 	}
-	b.held[id] = folded
+	b.held[id] = plan.Fold(text)
 	out.Add(b.Key(item, text, id))
 }
 
@@ -58,10 +57,12 @@ var alarming = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // Holds reports whether the file has a text already, or an earlier version of it.
 func (b *Blocks) Holds(in Input, item kit.Item, text string) bool {
 	_, written := b.held[blockID(in, item)]
-	return written || b.has(plan.Fold(text))
+	return written || b.Has(text)
 }
 
-func (b *Blocks) has(folded string) bool {
+// Has reports whether the file has a text, in a block or outside.
+func (b *Blocks) Has(text string) bool {
+	folded := plan.Fold(text)
 	for _, other := range b.held {
 		if other == folded {
 			return true

@@ -20,6 +20,7 @@ type Config struct {
 	// Unread is set if the file exists and could not be read.
 	Unread bool
 	source *Source
+	depth  int
 	taken  map[string]bool // joined key paths; false for a map that is only partly taken
 }
 
@@ -87,6 +88,9 @@ func (c *Config) Fail(item kit.Item, cause string, blinds ...kit.Kind) {
 	c.source.Kit.Fail(item, fmt.Errorf("%s: line %d: %s %s", c.source.Disk.Show(c.Path), max(item.From.Line, 1), item.Name, cause), blinds...)
 }
 
+// Open has LeaveRest name the keys inside maps, down to a depth, where it would name only the map.
+func (c *Config) Open(depth int) { c.depth = depth }
+
 // LeaveRest gives a row, by name, to every key that was not taken.
 func (c *Config) LeaveRest(reason string) { c.leaveRest(edit.Pairs(c.Root()), nil, reason) }
 
@@ -96,7 +100,7 @@ func (c *Config) leaveRest(pairs edit.Map, above []string, reason string) {
 		whole, touched := c.taken[strings.Join(keys, "\x00")]
 		switch inner := edit.Pairs(pair.Value); {
 		case whole || pair.Key == "$schema":
-		case touched && inner != nil:
+		case touched && inner != nil, len(inner) > 0 && len(keys) < c.depth:
 			c.leaveRest(inner, keys, reason)
 		default:
 			c.source.Kit.Leave(c.Item(kit.KindSetting, strings.Join(keys, "."), keys...), kit.Skipped, reason)

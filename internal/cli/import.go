@@ -85,7 +85,7 @@ func (i *importer) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&i.instructions, "instructions", "memory", "`WHERE` instructions go in Hermes: memory or skill")
 	flags.StringVar(&i.skillConflict, "skill-conflict", "skip", "`WHAT` becomes of a skill whose name is taken: skip, overwrite or rename")
 	flags.BoolVar(&i.options.AllowUnsandboxed, "allow-unsandboxed", false, "carry allow rules into Codex, where they also lift the sandbox")
-	flags.StringVar(&i.options.Preset, "preset", "full", "OpenClaw: `WHAT` to carry: full, or user-data, which never has provider keys")
+	flags.StringVar(&i.options.Preset, "preset", "full", "OpenClaw: `WHAT` to carry: full, or user-data, which never has credentials")
 	flags.BoolVar(&i.options.MigrateSecrets, "migrate-secrets", false, "OpenClaw: copy provider keys and bot tokens into Hermes's .env, for this run only")
 	flags.StringVar(&i.options.WorkspaceTarget, "workspace-target", "", "OpenClaw: put the workspace's instructions into `DIR`/AGENTS.md")
 	flags.BoolVar(&i.allAgents, "all-agents", false, "OpenClaw: give each of its other agents a Hermes profile")
@@ -170,7 +170,7 @@ func (i *importer) adjust(options *agent.Options) {
 			set()
 		}
 	}
-	options.MigrateSecrets = i.options.MigrateSecrets
+	options.MigrateSecrets, options.Overwrite = i.options.MigrateSecrets, i.overwrite
 }
 
 // locate finds an agent by name. dir replaces its home.
@@ -223,6 +223,9 @@ func (i *importer) routes(engine *transfer.Engine, name string, template transfe
 	if i.options.WorkspaceTarget != "" {
 		i.options.WorkspaceTarget = engine.Disk.Expand(i.options.WorkspaceTarget, "")
 	}
+	if i.source == "-" {
+		template.ID = sources[0].Agent.Name // a sync could not read it again
+	}
 	for _, template.Target = range targets {
 		for _, template.Source = range sources {
 			routes = append(routes, template)
@@ -238,8 +241,8 @@ func (i *importer) routes(engine *transfer.Engine, name string, template transfe
 func (i *importer) sources(engine *transfer.Engine, name string, targets []transfer.End) (found []transfer.End, err error) {
 	if name != "" {
 		source, err := i.locate(engine, name, i.source)
-		if err == nil && !source.Installed(engine.Disk) && !engine.Disk.IsDir(source.Place.Dir()) {
-			err = fmt.Errorf("found no %s setup in %s; --source DIR says where it is", source.Agent.Title, engine.Disk.Show(source.Place.Dir()))
+		if err == nil && !source.Installed(engine.Disk) && (!engine.Disk.IsDir(source.Place.Dir()) || source.Agent.NewWriter == nil) {
+			err = fmt.Errorf("found no %s setup in %s; --source DIR says where it is%s", source.Agent.Title, engine.Disk.Show(source.Place.Dir()), source.Agent.Hint)
 		}
 		return []transfer.End{source}, err
 	}

@@ -36,10 +36,14 @@ type runner struct {
 	take, keep []string
 }
 
-func (r *runner) addFlags(flags *pflag.FlagSet) {
+func (r *runner) addConsentFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&r.dryRun, "dry-run", false, "show the plan and write nothing")
 	flags.BoolVarP(&r.yes, "yes", "y", false, "apply the plan without asking")
 	flags.BoolVar(&r.yes, "apply", false, "the same as --yes")
+}
+
+func (r *runner) addFlags(flags *pflag.FlagSet) {
+	r.addConsentFlags(flags)
 	flags.BoolVar(&r.Diff, "diff", false, "show what changes in each item")
 	flags.BoolVarP(&r.Verbose, "verbose", "v", false, "show every row")
 }

@@ -178,11 +178,11 @@ func (r *Reader) readInput(path string, limit int64, guard refusal) ([]byte, err
 	if err == nil {
 		err = r.admit(path, info, linked, guard)
 	}
-	if err != nil {
+	content := r.masked[path]
+	if err != nil && (content == nil || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, r.Explain(path, err)
 	}
-	r.inputs.Store(path, nil)
-	if content := r.masked[path]; content != nil {
+	if r.inputs.Store(path, nil); content != nil {
 		return content, nil
 	}
 	data, err := readRegular(path, info, limit)

@@ -64,3 +64,13 @@ func (m *Map) Put(value any, path ...string) {
 	}
 	m.Set(path[0], value)
 }
+
+// FromJSON returns the value of a JSON text that another program keeps inside its own data, or nil if it is none.
+func FromJSON(text string) any {
+	document, err := Parse(JSON, []byte(`{"value":`+text+"\n}"))
+	if err != nil {
+		return nil
+	}
+	value, _ := document.Get("value")
+	return value
+}

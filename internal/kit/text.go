@@ -14,6 +14,8 @@ type Text struct {
 	OnDemand bool
 	// AboutUser marks memories that describe the user rather than the work.
 	AboutUser bool
+	// Role marks a persona that can also stand as instructions, where the target has a persona of its own.
+	Role bool
 	// Journal marks one of a series of dated notes. Readers list them newest first.
 	Journal bool
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/secret"
 )
@@ -86,7 +87,7 @@ func (p *Plan) place(decision *Decision) string {
 	if !inside {
 		place = p.disk.Show(decision.Path)
 	}
-	if len(decision.Keys) > 0 {
+	if len(decision.Keys) > 0 && decision.Syntax != edit.Blocks {
 		place += " " + secret.MaskProse(strings.Join(decision.Keys, "."))
 	}
 	return place

@@ -113,7 +113,7 @@ func (e *Engine) register(p *plan.Plan, l *leg) {
 	if !r.known && !changes && (failed || r.Manual) {
 		return
 	}
-	r.Options.Unattended, r.Options.MigrateSecrets, r.Options.Targets = false, false, nil
+	r.Options.Unattended, r.Options.MigrateSecrets, r.Options.Overwrite, r.Options.Targets = false, false, false, nil
 	data, _ := json.Marshal(r)
 	var old bytes.Buffer
 	if _ = json.Compact(&old, ledger.Sources[id]); !bytes.Equal(old.Bytes(), data) {

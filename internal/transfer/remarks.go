@@ -42,7 +42,7 @@ func (e *Engine) remark(p *plan.Plan, l *leg) {
 		}
 	}
 	if variables != nil {
-		step := "Set these in the environment that " + l.Target.Agent.Title + " starts in, with the values from " + l.Source.Agent.Title + ":"
+		step := "Set these in the environment that the agent starts in, with the values from " + l.Source.Agent.Title + ":"
 		if l.Target.Agent.EnvFile != nil {
 			step = "Add these lines to " + e.Disk.Show(l.Target.Agent.EnvFile(l.Target.Place)) + ", with the values from " + l.Source.Agent.Title + ":"
 		}
@@ -68,7 +68,9 @@ func (e *Engine) Again(route Route) string {
 	if usual, _ := route.Source.Agent.Locate(e.Disk, agent.Query{Project: source.Project}); usual.Root != source.Root {
 		flag("--source", source.Root)
 	}
-	if target.Agent != hermes.Name {
+	if source.Part != "" {
+		words = append(words, "--all-agents")
+	} else if target.Agent != hermes.Name {
 		flag("--to", target.Agent)
 	} else if usual, _ := route.Target.Agent.Locate(e.Disk, agent.Query{}); usual.Root != target.Root && hermes.RootOf(target.Root) == target.Root {
 		flag("--profile", "default")

@@ -195,7 +195,7 @@ func (e *Engine) begin(route Route, earlier []*leg) (*leg, error) {
 func (e *Engine) read(l *leg) error {
 	switch dir := l.Source.Place.Dir(); {
 	case l.Provide != nil:
-	case !l.Source.Installed(e.Disk) && !e.Disk.IsDir(dir):
+	case !l.Source.Installed(e.Disk) && (!e.Disk.IsDir(dir) || l.Source.Agent.NewWriter == nil):
 		l.raw = &kit.Kit{}
 		l.raw.Fail(kit.Item{Kind: kit.KindSetting, Name: l.Source.Agent.Title, From: kit.Origin{Path: dir}},
 			errors.New(e.Disk.Show(dir)+" is missing, so nothing from it was changed; if it is gone for good, run 'kitbag import --forget "+l.shown.ID+"'"), kit.Kinds...)

@@ -40,7 +40,7 @@ var (
 
 // ClaudeSubagents returns a folder of subagents in Claude Code's format, which playbooks share.
 func ClaudeSubagents(dir layout.Path) layout.Subagents {
-	return layout.Subagents{Dir: dir, Document: layout.Markdown, Only: "tools", Blocked: "disallowedTools", MaxTurns: "maxTurns",
+	return layout.Subagents{Dir: dir, Document: layout.Markdown, Only: "tools", Blocked: "disallowedTools", MaxTurns: "maxTurns", Models: []string{"haiku", "sonnet", "opus"},
 		Tools: map[kit.Tool]string{kit.ToolShell: "Bash", kit.ToolRead: "Read", kit.ToolEdit: "Edit", kit.ToolWrite: "Write",
 			kit.ToolGrep: "Grep", kit.ToolGlob: "Glob", kit.ToolFetch: "WebFetch", kit.ToolSearch: "WebSearch"}}
 }

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/convert"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/secret"
 )
 
 func jobsFile(p agent.Place) plan.File {
@@ -27,7 +30,11 @@ func (w *writer) jobs(out *plan.Output, in agent.Input) {
 		}
 	}
 	zone := cmp.Or(edit.Text(w.settings, "timezone"), settingText(in.Kit, kit.Timezone))
+	w.noteUnscheduled(out, in)
 	for _, job := range in.Kit.Jobs {
+		if job.Trigger != "" {
+			continue
+		}
 		id := string(kit.DigestOf([]byte(in.ID + "\x00" + job.Name))[:12])
 		if other, taken := ids[job.Name]; taken && other != id {
 			out.Leave(job.Item, kit.Skipped, "Hermes already has a job of this name")
@@ -44,6 +51,25 @@ func (w *writer) jobs(out *plan.Output, in agent.Input) {
 		slot := file.MemberBy(job.Item, "id", jobEntry(job, id, active), "jobs")
 		slot.Merge = true
 		out.Add(slot)
+	}
+}
+
+// noteUnscheduled writes down the jobs that Hermes cannot start by itself, in a file for each owner.
+func (w *writer) noteUnscheduled(out *plan.Output, in agent.Input) {
+	slots := map[string]int{}
+	for _, job := range in.Kit.Jobs {
+		if job.Trigger == "" {
+			continue
+		}
+		item, path := job.Noted("written down only: Hermes cannot start a job this way"), w.Path(in.ID+"-import", convert.SkillName(job.Owner)+"-event-routines.md")
+		text := "\n## " + job.Name + "\n\nTrigger: " + secret.MaskProse(job.Trigger) + "\n\n" + strings.TrimSpace(job.Prompt) + "\n"
+		if i, started := slots[path]; started {
+			content, _ := out.Slots[i].Value.([]byte)
+			out.Slots[i].Value, out.Slots[i].Also = append(content, text...), append(out.Slots[i].Also, item)
+		} else {
+			slots[path] = len(out.Slots)
+			out.Add(plan.WholeFile(item, path, []byte("# Routines of "+job.Owner+" to set up by hand\n"+text)))
+		}
 	}
 }
 

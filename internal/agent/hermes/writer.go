@@ -1,6 +1,7 @@
 package hermes
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -38,6 +39,7 @@ func (w *writer) Render(in agent.Input) plan.Output {
 		w.projectContext(&out, in)
 		return out
 	}
+	in.Kit = w.placeTexts(&out, in)
 	w.persona(&out, in)
 	if in.Live == nil {
 		w.remember(&out, in)
@@ -55,6 +57,34 @@ func (w *writer) Render(in agent.Input) plan.Output {
 	w.applySettings(&out, in)
 	w.inherit(&out, in)
 	return out
+}
+
+// placeTexts writes the instructions that are to go into a workspace, and makes instructions of a role that must not become the persona.
+func (w *writer) placeTexts(out *plan.Output, in agent.Input) *kit.Kit {
+	rest := *in.Kit
+	rest.Texts = nil
+	var workspace *agent.Blocks
+	for _, text := range in.Kit.Texts {
+		if text.Role && !in.Options.Overwrite && w.hasOwnSoul(in) {
+			text.Kind = kit.KindInstructions
+		}
+		if in.Options.WorkspaceTarget == "" || text.Kind != kit.KindInstructions {
+			rest.Texts = append(rest.Texts, text)
+			continue
+		}
+		if workspace == nil {
+			workspace = agent.NewBlocks(w.Target, filepath.Join(in.Options.WorkspaceTarget, "AGENTS.md"))
+		}
+		workspace.Put(out, in, text.Noted(blankedNotes(text.Body)...), text.Body)
+	}
+	return &rest
+}
+
+// hasOwnSoul reports whether the persona is neither Hermes's default nor this source's.
+func (w *writer) hasOwnSoul(in agent.Input) bool {
+	record, _ := w.Ledger.Get(plan.WholeFile(kit.Item{}, w.Path("SOUL.md"), nil).Address)
+	current, err := w.Disk.ReadText(w.Path("SOUL.md"))
+	return err == nil && !isSeededSoul(current) && !slices.Contains(record.Sources, in.ID)
 }
 
 func (w *writer) persona(out *plan.Output, in agent.Input) {

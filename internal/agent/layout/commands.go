@@ -42,12 +42,13 @@ func (d Document) read(r *Reading, kind kit.Kind, dir Path, use func(item kit.It
 	}
 }
 
-func (d Document) write(w *Writing, item kit.Item, dir Path, names []string, fields edit.Map, body string) {
+// write asks for one file. alike recognises another spelling of it, from its frontmatter and its text.
+func (d Document) write(w *Writing, item kit.Item, dir Path, names []string, fields edit.Map, body string, alike func(edit.Map, string) bool) {
 	path := w.At(dir)
 	for _, name := range names {
 		path = filepath.Join(path, agent.PortableName(name))
 	}
-	fields = slices.DeleteFunc(fields, func(pair edit.Pair) bool { return pair.Value == "" })
+	fields = slices.DeleteFunc(slices.Clone(fields), func(pair edit.Pair) bool { return pair.Value == "" })
 	body = strings.Trim(body, "\n") + "\n"
 	switch {
 	case d.BodyKey != "":
@@ -60,7 +61,7 @@ func (d Document) write(w *Writing, item kit.Item, dir Path, names []string, fie
 	case len(fields) > 0:
 		body = edit.JoinFrontmatter(fields, body)
 	}
-	w.putFile(item, path+d.Suffix, body)
+	w.putFile(item, path+d.Suffix, body, alike)
 }
 
 // Commands is a folder of prompts that the user calls by name.
@@ -117,7 +118,7 @@ func (p Commands) Write(w *Writing) {
 		if p.Flat {
 			names = []string{strings.Join(names, "-")}
 		}
-		p.write(w, command.Noted(notes...), p.Dir, names, fields, body)
+		p.write(w, command.Noted(notes...), p.Dir, names, fields, body, func(_ edit.Map, text string) bool { return strings.TrimSpace(text) == strings.TrimSpace(body) })
 	}
 }
 

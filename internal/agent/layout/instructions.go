@@ -121,7 +121,7 @@ func (p Instructions) Write(w *Writing) {
 			w.Out.Leave(text.Item, kit.Skipped, "daily notes would be sent with every request")
 		case p.Limit > 0 && !blocks.Holds(w.In, text.Item, body) && blocks.Size+len(body) > p.Limit:
 			w.Out.Leave(text.Item, kit.Unmapped, fmt.Sprintf("%s cuts %s off at %d bytes, and this would not fit", w.title, filepath.Base(path), p.Limit))
-		case p.Hops > 0:
+		case p.Hops > 0 && !blocks.Has(body):
 			blocks.Put(w.Out, w.In, text.Item, quoteImports(w.Disk, body, filepath.Dir(path)))
 		default:
 			blocks.Put(w.Out, w.In, text.Item, body)
@@ -210,7 +210,7 @@ func (p RuleFiles) Write(w *Writing) {
 		if p.Hops > 0 {
 			body = quoteImports(w.Disk, body, dir)
 		}
-		w.putFile(text.Item, filepath.Join(dir, w.In.ID+"-"+name+p.Suffixes[0]), frontmatter+strings.TrimLeft(body, "\n"))
+		w.putFile(text.Item, filepath.Join(dir, w.In.ID+"-"+name+p.Suffixes[0]), frontmatter+strings.TrimLeft(body, "\n"), nil)
 		if p.Note != "" {
 			w.Out.Note(text.Kind, p.Note)
 		}

@@ -24,6 +24,8 @@ type Subagents struct {
 	Switches string
 	// ReadOnly is the field that keeps a subagent from changing files.
 	ReadOnly edit.Pair
+	// Models lists the names of models that mean the same wherever this format is used.
+	Models []string
 	// Fixed fields are part of every subagent.
 	Fixed edit.Map
 }
@@ -36,22 +38,26 @@ var commonTools = []kit.Tool{kit.ToolShell, kit.ToolRead, kit.ToolEdit, kit.Tool
 // Read implements Part.
 func (p Subagents) Read(r *Reading) {
 	p.read(r, kit.KindSubagent, p.Dir, func(item kit.Item, fields edit.Map, body string) {
-		item.Name = cmp.Or(edit.Text(fields, "name"), path.Base(item.Name))
-		known := []string{"name", "description", "model", p.Only, p.Blocked, p.MaxTurns, p.Switches, p.ReadOnly.Key}
-		for _, pair := range p.Fixed {
-			known = append(known, pair.Key)
-		}
-		item.Notes = agent.NotCarried(agent.Unknown(fields, known...)...)
-		subagent := kit.Subagent{Item: item, Description: edit.Text(fields, "description"), Prompt: body, Model: edit.Text(fields, "model"),
-			MaxTurns: int(edit.Number(fields, p.MaxTurns)), OnlyTools: p.tools(edit.Texts(fields, p.Only)), BlockedTools: p.tools(edit.Texts(fields, p.Blocked))}
-		subagent.ReadOnly = p.ReadOnly.Key != "" && edit.Text(fields, p.ReadOnly.Key) == edit.Text(p.ReadOnly.Value)
-		for _, pair := range slices.Concat(edit.Pairs(fields, p.Switches), edit.Pairs(fields, "tools")) {
-			if pair.Value != "allow" && pair.Value != true {
-				subagent.BlockedTools = append(subagent.BlockedTools, p.tools([]string{pair.Key})...)
-			}
-		}
-		r.Kit.Subagents = append(r.Kit.Subagents, subagent)
+		r.Kit.Subagents = append(r.Kit.Subagents, p.parse(item, fields, body))
 	})
+}
+
+func (p Subagents) parse(item kit.Item, fields edit.Map, body string) kit.Subagent {
+	item.Name = cmp.Or(edit.Text(fields, "name"), path.Base(item.Name))
+	known := []string{"name", "description", "model", p.Only, p.Blocked, p.MaxTurns, p.Switches, p.ReadOnly.Key}
+	for _, pair := range p.Fixed {
+		known = append(known, pair.Key)
+	}
+	item.Notes = agent.NotCarried(agent.Unknown(fields, known...)...)
+	subagent := kit.Subagent{Item: item, Description: edit.Text(fields, "description"), Prompt: body, Model: edit.Text(fields, "model"),
+		MaxTurns: int(edit.Number(fields, p.MaxTurns)), OnlyTools: p.tools(edit.Texts(fields, p.Only)), BlockedTools: p.tools(edit.Texts(fields, p.Blocked))}
+	subagent.ReadOnly = p.ReadOnly.Key != "" && edit.Text(fields, p.ReadOnly.Key) == edit.Text(p.ReadOnly.Value) || edit.Text(fields, "permissionMode") == "plan"
+	for _, pair := range slices.Concat(edit.Pairs(fields, p.Switches), edit.Pairs(fields, "tools")) {
+		if pair.Value != "allow" && pair.Value != true {
+			subagent.BlockedTools = append(subagent.BlockedTools, p.tools([]string{pair.Key})...)
+		}
+	}
+	return subagent
 }
 
 // tools reads names, which may be separated by commas. It returns nil for no list, and for one that means every tool.
@@ -75,22 +81,32 @@ func (p Subagents) tools(lists []string) (tools []kit.Tool) {
 	return tools
 }
 
+// spell returns a subagent's fields, what they lack, and whether its limits on tools hold.
+func (p Subagents) spell(subagent kit.Subagent) (fields edit.Map, lost []string, kept bool) {
+	fields = slices.Concat(edit.Map{{Key: "name", Value: convert.SkillName(subagent.Name)}, {Key: "description", Value: cmp.Or(subagent.Description, subagent.Name)}}, p.Fixed)
+	if slices.Contains(p.Models, subagent.Model) {
+		fields.Set("model", subagent.Model)
+	} else if subagent.Model != "" && subagent.Model != "inherit" {
+		lost = append(lost, "model")
+	}
+	if subagent.MaxTurns > 0 && p.MaxTurns == "" {
+		lost = append(lost, "turn limit")
+	} else if subagent.MaxTurns > 0 {
+		fields.Set(p.MaxTurns, int64(subagent.MaxTurns))
+	}
+	dropped, kept := p.restrict(subagent, &fields)
+	return fields, append(lost, dropped...), kept
+}
+
 // Write implements Part.
 func (p Subagents) Write(w *Writing) {
 	for _, subagent := range Take(&w.Rest.Subagents, nil) {
-		name := convert.SkillName(subagent.Name)
-		fields := slices.Concat(edit.Map{{Key: "name", Value: name}, {Key: "description", Value: cmp.Or(subagent.Description, subagent.Name)}}, p.Fixed)
-		var lost []string
-		if subagent.Model != "" && subagent.Model != "inherit" {
-			lost = append(lost, "model")
-		}
-		if subagent.MaxTurns > 0 && p.MaxTurns == "" {
-			lost = append(lost, "turn limit")
-		} else if subagent.MaxTurns > 0 {
-			fields.Set(p.MaxTurns, int64(subagent.MaxTurns))
-		}
-		dropped, kept := p.restrict(subagent, &fields)
-		p.write(w, subagent.Noted(agent.NotCarried(append(lost, dropped...)...)...), p.Dir, []string{name}, fields, cmp.Or(strings.TrimSpace(subagent.Prompt), subagent.Description))
+		fields, lost, kept := p.spell(subagent)
+		body := cmp.Or(strings.TrimSpace(subagent.Prompt), subagent.Description)
+		p.write(w, subagent.Noted(agent.NotCarried(lost...)...), p.Dir, []string{edit.Text(fields, "name")}, fields, body, func(theirs edit.Map, text string) bool {
+			respelled, _, _ := p.spell(p.parse(subagent.Item, theirs, text))
+			return edit.Equal(respelled, fields) && strings.TrimSpace(text) == body
+		})
 		if !kept {
 			item := kit.Item{Kind: kit.KindSubagent, Name: subagent.Name + " (tool restriction)", From: subagent.From}
 			w.Out.Leftovers = append(w.Out.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Unenforced: true,

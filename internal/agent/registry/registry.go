@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/bots"
 	"github.com/kitbag/kitbag/internal/agent/coding"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
+	"github.com/kitbag/kitbag/internal/agent/openclaw"
 	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/disk"
 )
@@ -21,7 +23,7 @@ var All = sync.OnceValue(func() []*agent.Agent {
 	for _, described := range coding.Layouts() {
 		agents = append(agents, described.Agent())
 	}
-	return append(agents, store.Agent())
+	return append(agents, openclaw.Agent(), bots.Grok(), bots.OpenBot(), store.Agent())
 })
 
 // Find returns the agent with the given name or alias.

@@ -49,6 +49,9 @@ func Plan(c *console.Console, report *plan.Report, style Style) {
 	p := planPage{NewPage(c), style, report}
 	defer p.Print()
 	for i, route := range report.Routes {
+		if route.Source == route.Target && route.From == route.To {
+			continue // a playbook's manifest follows its own store
+		}
 		if style.Changes && !slices.ContainsFunc(report.Rows, func(row plan.Row) bool { return row.Route == i && IsPending(row) }) {
 			p.Line(console.Plain, "", Route(route)+": unchanged")
 		} else {
@@ -138,7 +141,7 @@ func (p planPage) attention() {
 func (p planPage) groups(groups [][]plan.Row) {
 	for i, group := range groups {
 		if route := p.report.Routes[group[0].Route]; len(p.report.Routes) > 1 && (i == 0 || groups[i-1][0].Route != group[0].Route) {
-			p.Wrap(console.Faint, " ", route.SourceTitle+" → "+route.TargetTitle)
+			p.Wrap(console.Faint, " ", strings.Join(slices.Compact([]string{route.SourceTitle, route.TargetTitle}), " → "))
 		}
 		p.group(group)
 	}
