@@ -80,6 +80,10 @@ func (s *Source) ReadInstructions(item kit.Item) bool {
 	if document, err := edit.Parse(edit.Blocks, []byte(body)); err == nil {
 		texts[0].Body = document.Outside()
 		for _, block := range edit.Pairs(document.Root()) {
+			// In a project an agent may also load the file that its own texts were copied to.
+			if s.Project != "" && strings.HasPrefix(block.Key, s.Agent+"/") {
+				continue
+			}
 			text := kit.Text{Item: item, Body: edit.Text(block.Value) + "\n"}
 			text.Name, text.From.Line = item.Name+" ("+block.Key+")", block.Line+1
 			texts = append(texts, text)

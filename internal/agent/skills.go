@@ -157,3 +157,35 @@ func NewSkill(item kit.Item, files kit.Tree) kit.Skill {
 	}
 	return skill
 }
+
+// ForeignSkill is NewSkill for somebody else's skill. It keeps every byte, leaves out the files that
+// no skill on disk is read with, and notes what the skill can run.
+func ForeignSkill(item kit.Item, files kit.Tree) kit.Skill {
+	var omitted, programs []string
+	files = slices.DeleteFunc(slices.Clone(files), func(file kit.File) bool {
+		left := secret.IsCredentialFile(path.Base(file.Name)) || slices.ContainsFunc(strings.Split(file.Name, "/"), disk.Clutter)
+		if left {
+			omitted = append(omitted, file.Name)
+		} else if file.Executable {
+			programs = append(programs, file.Name)
+		}
+		return left
+	})
+	if omitted != nil {
+		item = item.Noted("left out: " + strings.Join(omitted, ", "))
+	}
+	if programs != nil {
+		item = item.Noted("it comes with programs: " + strings.Join(programs, ", "))
+	}
+	skill := NewSkill(item, files)
+	skill.Published = true
+	file, _ := skill.Files.Find(kit.SkillFile)
+	fields, body, _ := edit.SplitFrontmatter(string(file.Data))
+	if tools := edit.Texts(fields, "allowed-tools"); tools != nil {
+		skill.Item = skill.Noted("while it runs, it approves " + strings.Join(tools, " "))
+	}
+	if _, hooks := fields.Get("hooks"); hooks || strings.Contains(body, "!`") {
+		skill.Item = skill.Noted("it has hooks or inline shell, which some agents run when it loads; read it with --diff")
+	}
+	return skill
+}

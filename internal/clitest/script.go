@@ -1,15 +1,20 @@
 package clitest
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/kitbag/kitbag/internal/plan"
 )
 
 // Scripts runs each .txtar script in dir, with its work folder as the home. Scripts also have:
@@ -19,6 +24,9 @@ import (
 //	snapshot NAME DIR     remember every name, mode and byte under DIR
 //	unchanged NAME DIR    require that DIR is as remembered
 //	absent TEXT DIR...    require that no file under DIR holds TEXT
+//
+//	row ACTION KIND NAME [TEXT]   require that row, holding TEXT, in the JSON plan just printed
+//	replace FILE OLD NEW  edit a file; \n in either text is a line break
 //
 // $CANARY is an invented GitHub token, and $CANARY2 another.
 func Scripts(t *testing.T, dir string) {
@@ -34,6 +42,7 @@ func Scripts(t *testing.T, dir string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "expand": expand, "snapshot": snapshot, "unchanged": unchanged, "absent": absent,
+			"row": row, "replace": replace,
 		},
 	})
 }
@@ -97,4 +106,24 @@ func absent(ts *testscript.TestScript, _ bool, args []string) {
 			}
 		}
 	}
+}
+
+func row(ts *testscript.TestScript, negated bool, args []string) {
+	var report plan.Report
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
+	found := slices.ContainsFunc(report.Rows, func(row plan.Row) bool {
+		text := fmt.Sprintf("%s %s %s unenforced=%t", row.To, row.Reason, row.Notes, row.Unenforced)
+		return string(row.Action) == args[0] && string(row.Kind) == args[1] && row.Name == args[2] && strings.Contains(text, strings.Join(args[3:], " "))
+	})
+	if found == negated {
+		ts.Fatalf("row found: %t", found)
+	}
+}
+
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text, old := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n")
+	if !strings.Contains(text, old) {
+		ts.Fatalf("%s lacks %q:\n%s", args[0], old, text)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, old, strings.ReplaceAll(args[2], `\n`, "\n"), 1)), 0o644))
 }

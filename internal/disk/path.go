@@ -8,6 +8,9 @@ import (
 
 // Within returns the slash-separated name of path inside dir. Both are clean and absolute.
 func Within(dir, path string) (string, bool) {
+	if dir == "" {
+		return "", false
+	}
 	rest, ok := strings.CutPrefix(path, dir)
 	if !ok || rest == "" {
 		return "", false

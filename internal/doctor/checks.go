@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/playbook/remote"
 	"github.com/kitbag/kitbag/internal/secret"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
@@ -85,7 +85,7 @@ func (d *Doctor) checkServer(server kit.Server, env environment) {
 	}
 	launch := scrubbed.Servers[0]
 	d.note(transfer.Selector{Kind: kit.KindServer, Name: server.Name}, server.From.Path, kit.DigestOf(fmt.Append(nil, launch.Command, launch.Args, launch.URL)))
-	if address, err := url.Parse(server.URL.String()); err == nil && address.Scheme == "http" && !isLocal(address.Hostname()) {
+	if address, err := url.Parse(server.URL.String()); err == nil && address.Scheme == "http" && !remote.IsLocal(address.Hostname()) {
 		d.add(agent.High, "mcp.url.insecure", server.From, "the server "+server.Name+" is reached over plain HTTP", "Use an https:// address.")
 	}
 	if server.Disabled {
@@ -107,11 +107,6 @@ func (d *Doctor) checkServer(server kit.Server, env environment) {
 	if ready {
 		d.probes = append(d.probes, probe{server, env})
 	}
-}
-
-func isLocal(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // runsAnything lists the programs whose arguments are themselves commands.

@@ -90,7 +90,7 @@ func New(d *disk.Reader) *Doctor {
 }
 
 func (d *Doctor) show(path string) string {
-	if name, inside := disk.Within(d.base, path); inside && d.base != "" {
+	if name, inside := disk.Within(d.base, path); inside {
 		return name
 	}
 	return d.Disk.Show(path)

@@ -11,7 +11,9 @@ type Skill struct {
 	// ManualOnly skills run when the user calls them, never by the model's choice.
 	ManualOnly bool
 	Disabled   bool
-	Files      Tree
+	// Published skills are somebody else's, and arrive byte for byte.
+	Published bool
+	Files     Tree
 }
 
 // SkillFile is the file that makes a folder a skill.

@@ -3,6 +3,8 @@ package kit
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -100,4 +102,37 @@ func Differing(a, b Tree) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// CheckName says why a file that comes from someone else may not have a name. It must stay inside its tree on every system.
+func CheckName(name string) error {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || strings.Trim(part, ". ") == "" || strings.EqualFold(strings.TrimRight(part, ". "), ".git") ||
+			strings.ContainsFunc(part, func(r rune) bool { return r < ' ' || r == '\\' || r == ':' || r == 0x7f }) || len(part) > 255 || len(name) > 1024 {
+			return fmt.Errorf("the path %.200q could lead outside its folder", name)
+		}
+	}
+	return nil
+}
+
+// Check is CheckName for every file, and also refuses two that one system would take for the same.
+func (t Tree) Check() error {
+	files := map[string]bool{}
+	for _, file := range t {
+		if err := CheckName(file.Name); err != nil {
+			return err
+		}
+		if files[strings.ToLower(file.Name)] {
+			return fmt.Errorf("the path %q is there twice", file.Name)
+		}
+		files[strings.ToLower(file.Name)] = true
+	}
+	for _, file := range t {
+		for dir := path.Dir(file.Name); dir != "."; dir = path.Dir(dir) {
+			if files[strings.ToLower(dir)] {
+				return fmt.Errorf("the path %q is both a file and a folder", dir)
+			}
+		}
+	}
+	return nil
 }

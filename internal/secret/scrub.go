@@ -119,7 +119,7 @@ func (s scrubber) rule(rule *kit.Rule) bool {
 func (s scrubber) skill(skill *kit.Skill) bool {
 	skill.Description = MaskProse(skill.Description)
 	for i, file := range skill.Files {
-		if file.Path == "" && CutFile(s.Kit, skill, &file) {
+		if file.Path == "" && !skill.Published && CutFile(s.Kit, skill, &file) {
 			skill.Files = slices.Clone(skill.Files)
 			skill.Files[i] = file
 		}

@@ -62,6 +62,9 @@ func (e *Engine) remark(p *plan.Plan, l *leg) {
 
 // Again returns the command that imports just one route.
 func (e *Engine) Again(route Route) string {
+	if route.Again != "" || route.ID != "" {
+		return route.Again
+	}
 	words := []string{"kitbag import", route.Source.Agent.Name}
 	flag := func(name, value string) { words = append(words, name, approval.Quote(value)) }
 	source, target := route.Source.Place, route.Target.Place

@@ -3,7 +3,6 @@
 package transfer
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -187,7 +186,7 @@ func (e *Engine) begin(route Route, earlier []*leg) (*leg, error) {
 	l.shown = &plan.Route{
 		Source: route.Source.Agent.Name, SourceTitle: route.Source.Agent.Title, From: e.Disk.Show(route.Source.Place.Dir()),
 		Target: route.Target.Agent.Name, TargetTitle: route.Target.Agent.Title, To: e.Disk.Show(route.Target.Place.Dir()),
-		Again: cmp.Or(route.Again, e.Again(route)), ID: id, Ledger: ledger, Root: route.Target.Place.Dir(), Private: route.Target.Place.Project == "",
+		Again: e.Again(route), ID: id, Ledger: ledger, Root: route.Target.Place.Dir(), Private: route.Target.Place.Project == "",
 	}
 	return l, nil
 }

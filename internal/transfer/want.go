@@ -45,6 +45,15 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 	for _, path := range l.inputs {
 		inputs[p.State.Resolve(path)] = true
 	}
+	// A project's file that was made for the target stays the target's, even if the source now loads it too.
+	if l.Target.Place.Project != "" {
+		for _, record := range l.shown.Ledger.Records() {
+			if slices.Contains(record.Sources, l.shown.ID) && p.State.Resolve(filepath.Dir(record.Path)) == filepath.Dir(p.State.Resolve(record.Path)) &&
+				filepath.Base(record.Path) == filepath.Base(p.State.Resolve(record.Path)) {
+				delete(inputs, p.State.Resolve(record.Path))
+			}
+		}
+	}
 	type identity struct {
 		kind kit.Kind
 		name string

@@ -46,7 +46,8 @@ func locate(d *disk.Reader, q agent.Query) (agent.Place, error) {
 	}
 	home = d.Expand(cmp.Or(q.Dir, strings.TrimSpace(d.Getenv("HERMES_HOME")), home), "")
 	root, profile := RootOf(home), strings.ToLower(q.Profile)
-	if profile == "" && root != home {
+	// The plugin says which profile Hermes is running as.
+	if profile == "" && (root != home || d.Getenv("KITBAG_HERMES_PROFILE") == home) {
 		place.Root = home
 		return place, nil
 	}

@@ -61,7 +61,7 @@ func (w *writer) skills(out *plan.Output, in agent.Input, skills []kit.Skill) {
 		w.shelf = agent.NewShelf(w.Target, rootsIn(w.Disk, w.Place, w.settings)...)
 	}
 	for _, skill := range skills {
-		if skill.NameIsNoText {
+		if skill.NameIsNoText && !skill.Published {
 			var err error
 			if skill, err = agent.SetSkillField(w.Disk, skill, "name", skill.DeclaredName); err != nil {
 				out.Fail(skill.Item, err)

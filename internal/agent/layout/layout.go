@@ -191,6 +191,9 @@ func (r *Reading) Config(file File, holds ...kit.Kind) *agent.Config {
 		for i, leftover := range r.Kit.Leftovers {
 			if leftover.From.Path == path && leftover.Blinds != nil && config.Unread {
 				r.Kit.Leftovers[i].Blinds = slices.Concat(leftover.Blinds, holds)
+				if leftover.Kind != holds[0] {
+					r.Kit.Leftovers[i].Kind = kit.KindSetting
+				}
 			}
 		}
 		return config

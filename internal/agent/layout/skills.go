@@ -83,6 +83,7 @@ func (p Skills) Write(w *Writing) {
 }
 
 func (p Skills) complete(w *Writing, skill kit.Skill) (_ kit.Skill, err error) {
+	p.NeedsFields = p.NeedsFields && !skill.Published
 	if p.NeedsFields && (skill.DeclaredName == "" || skill.NameIsNoText) {
 		skill.DeclaredName = cmp.Or(skill.DeclaredName, agent.PortableName(skill.Name))
 		skill, err = agent.SetSkillField(w.Disk, skill, "name", skill.DeclaredName)

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"charm.land/huh/v2"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // ErrDeclined is the user's answer of no, or Ctrl-C, to a form.
@@ -21,10 +22,11 @@ func (c *Console) show(ctx context.Context, field huh.Field) error {
 	return err
 }
 
-func options(labels []string, selected bool) []huh.Option[int] {
+// options clips each label to one line, since a list counts its height in options.
+func (c *Console) options(labels []string, selected bool) []huh.Option[int] {
 	list := make([]huh.Option[int], len(labels))
 	for i, label := range labels {
-		list[i] = huh.NewOption(SafeLine(label), i).Selected(selected)
+		list[i] = huh.NewOption(ansi.Truncate(SafeLine(label), c.Width()-10, "…"), i).Selected(selected)
 	}
 	return list
 }
@@ -32,7 +34,7 @@ func options(labels []string, selected bool) []huh.Option[int] {
 // Ask is a yes-or-no question with some detail under it.
 func (c *Console) Ask(ctx context.Context, question, detail string, preselected bool) (bool, error) {
 	picked := map[bool]int{true: 0, false: 1}[preselected]
-	err := c.show(ctx, huh.NewSelect[int]().Title(SafeLine(question)).Description(SafeLine(detail)).Options(options([]string{"Yes", "No"}, false)...).Value(&picked))
+	err := c.show(ctx, huh.NewSelect[int]().Title(SafeLine(question)).Description(SafeLine(detail)).Options(c.options([]string{"Yes", "No"}, false)...).Value(&picked))
 	if err == nil {
 		c.Printf("%s %s\n", question, []string{"Yes", "No"}[picked])
 	}
@@ -41,7 +43,7 @@ func (c *Console) Ask(ctx context.Context, question, detail string, preselected 
 
 // Pick has the user choose one label, and returns its index.
 func (c *Console) Pick(ctx context.Context, question string, labels []string) (picked int, err error) {
-	if err = c.show(ctx, huh.NewSelect[int]().Title(SafeLine(question)).Options(options(labels, false)...).Value(&picked)); err == nil {
+	if err = c.show(ctx, huh.NewSelect[int]().Title(SafeLine(question)).Options(c.options(labels, false)...).Value(&picked)); err == nil {
 		c.Printf("%s %s\n", question, labels[picked])
 	}
 	return picked, err
@@ -50,7 +52,7 @@ func (c *Console) Pick(ctx context.Context, question string, labels []string) (p
 // Tick shows a checklist with everything ticked, and returns the indexes that still are.
 func (c *Console) Tick(ctx context.Context, title string, labels []string) (ticked []int, err error) {
 	const tallest = 18
-	list := huh.NewMultiSelect[int]().Title(SafeLine(title)).Description("Space unticks, Enter goes on.").Options(options(labels, true)...)
-	err = c.show(ctx, list.Height(min(2*len(labels)+3, tallest)).Value(&ticked))
+	list := huh.NewMultiSelect[int]().Title(SafeLine(title)).Description("Space unticks, Enter goes on.").Options(c.options(labels, true)...)
+	err = c.show(ctx, list.Height(min(len(labels)+3, tallest)).Value(&ticked))
 	return ticked, err
 }

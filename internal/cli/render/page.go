@@ -86,6 +86,10 @@ func (p *Page) Diff(indent, diff string, most int) {
 
 // Table writes rows in columns, under a header.
 func (p *Page) Table(header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	p.Gap()
 	widths := make([]int, len(header))
 	all := append([][]string{header}, rows...)
 	for _, row := range all {
@@ -108,6 +112,14 @@ func (p *Page) Table(header []string, rows [][]string) {
 			p.Wrap(style, lead, row[len(row)-1])
 		}
 	}
+}
+
+// Clip shortens a text to one line of at most so many characters.
+func Clip(text string, most int) string {
+	if runes := []rune(strings.Join(strings.Fields(text), " ")); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return strings.Join(strings.Fields(text), " ")
 }
 
 // Count returns "1 skill" or "3 skills".

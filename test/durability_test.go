@@ -1,0 +1,165 @@
+package test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/kitbag/kitbag/internal/clitest"
+)
+
+func manySkills(h *clitest.Home, version string) {
+	for i := range 25 {
+		h.Write(fmt.Sprintf(".claude/skills/k%d/SKILL.md", i), "Skill "+version)
+		h.Write(fmt.Sprintf(".claude/skills/k%d/references/%s.md", i, version), strings.Repeat(version, 2000))
+	}
+	h.Write(".claude/CLAUDE.md", "## Rule\n\n"+version)
+	h.Write(".claude.json", `{"mcpServers": {"a": {"command": "`+version+`"}}}`)
+}
+
+// TestKilledRunsLeaveTheOldStateOrTheNew kills import, sync and undo at random moments, 201 times in all.
+func TestKilledRunsLeaveTheOldStateOrTheNew(t *testing.T) {
+	t.Parallel()
+	h, r := clitest.NewHome(t), rand.New(rand.NewPCG(7, 7))
+	h.Write(".hermes/config.yaml", "# mine\n")
+	h.Write("empty/.codex/config.toml", "")
+	state := func() clitest.Snapshot { return snapshot(t, h.Path(".hermes")) }
+	timed := func(args ...string) time.Duration {
+		began := time.Now()
+		h.Run(args...)
+		return time.Since(began)
+	}
+	recovered := 0
+	// kill runs a command that leads from one state to another, and leaves the profile in the first.
+	kill := func(there, back []string) {
+		before := state()
+		took := timed(there...)
+		after := state()
+		h.Run(back...)
+		for range 67 {
+			cmd := h.Command("kitbag", there...)
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(took/3 + time.Duration(r.Int64N(int64(took*2/3))))
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+			// Any run that may write recovers first, even one that then finds nothing to do.
+			if strings.Contains(h.Try("undo", "999", "--yes").Stderr, "rolled back") {
+				recovered++
+			}
+			if now := state(); after.Diff(now) == "" {
+				h.Run(back...)
+			} else if diff := before.Diff(now); diff != "" {
+				t.Fatalf("kitbag %v left neither state:\n%s", there, diff)
+			}
+		}
+	}
+	imports, undo := []string{"import", "claude-code", "--yes"}, []string{"undo", "--yes"}
+	manySkills(h, "one")
+	kill(imports, undo)
+	h.Run(imports...)
+	kill(undo, imports)
+	manySkills(h, "two")
+	h.Run("import", "--sync")
+	h.Run(undo...)
+	kill(append(imports, "--only", "skills,instructions,mcp-servers"), undo)
+	if t.Logf("%d runs were cut short in the middle of writing", recovered); recovered == 0 {
+		t.Skip("no kill landed inside a write on this machine")
+	}
+}
+
+func TestRunsAtOnceDoNotInterleave(t *testing.T) {
+	t.Parallel()
+	h := exampleHome(t)
+	var wg sync.WaitGroup
+	for _, source := range []string{"claude-code", "codex", "cursor", "claude-code", "codex", "cursor"} {
+		wg.Go(func() {
+			if result := h.Try("import", source, "--yes"); result.Status != 0 {
+				t.Errorf("%s: %s", source, result.Stderr)
+			}
+		})
+	}
+	wg.Wait()
+	requireSettled(t, report(t, h, "import"))
+	if runs := strings.Count(h.Run("history", "--json"), `"id"`); runs != 3 {
+		t.Errorf("%d runs in the journal, want 3", runs)
+	}
+}
+
+func TestFullDiskLosesNothing(t *testing.T) {
+	t.Parallel()
+	if exec.Command("unshare", "-rm", "true").Run() != nil {
+		t.Skip("needs a mount namespace")
+	}
+	h := clitest.NewHome(t)
+	manySkills(h, "one")
+	if err := os.Mkdir(h.Path(".hermes"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	result := h.Exec(h.Command("unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=128k none .hermes && echo '# mine' > .hermes/config.yaml
+		kitbag import --yes >/dev/null; echo "status $?"; find .hermes -type f; cat .hermes/config.yaml
+		mount -o remount,size=8m .hermes && kitbag import --yes >/dev/null && ls .hermes/skills/claude-code-imports | wc -l`))
+	if want := "status 1\n.hermes/config.yaml\n# mine\n25\n"; result.Stdout != want {
+		t.Errorf("got %q, want %q\n%s", result.Stdout, want, result.Stderr)
+	}
+	requireText(t, "the error", result.Stderr, "no space left")
+}
+
+func TestWatchFollowsAtomicSaves(t *testing.T) {
+	t.Parallel()
+	h := exampleHome(t)
+	h.Run("import", "claude-code", "--yes")
+	cmd := h.Command("kitbag", "import", "--sync", "--watch")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = cmd.Process.Kill() }()
+	for _, word := range []string{"first", "second"} {
+		h.Write(".claude/CLAUDE.md.tmp", "The "+word+" save.")
+		if err := os.Rename(h.Path(".claude/CLAUDE.md.tmp"), h.Path(".claude/CLAUDE.md")); err != nil {
+			t.Fatal(err)
+		}
+		eventually(t, word+" save", func() bool { return strings.Contains(h.Read(".hermes/memories/MEMORY.md"), word) })
+	}
+	h.Write(".claude/skills/fresh/SKILL.md", "New.")
+	eventually(t, "a new skill", func() bool { return h.Read(".hermes/skills/claude-code-imports/fresh/SKILL.md") != "" })
+	if _ = cmd.Process.Signal(os.Interrupt); cmd.Wait() != nil {
+		t.Error("an interrupt is no failure")
+	}
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for " + what)
+		}
+	}
+}
+
+func TestKeptResultNoticesEveryEdit(t *testing.T) {
+	t.Parallel()
+	h := exampleHome(t)
+	h.Run("import", "claude-code", "--yes")
+	for _, text := range []string{"aaaa", "bbbb"} {
+		eventually(t, "a kept result", func() bool {
+			h.Run("import", "--sync")
+			kept, _ := os.ReadDir(h.Path(".local/state/kitbag/settled"))
+			return len(kept) > 0
+		})
+		// The same size and the same time of modification.
+		const file = ".claude/skills/db-migrations/references/checklist.md"
+		info, _ := os.Stat(h.Path(file))
+		h.Write(file, text)
+		_ = os.Chtimes(h.Path(file), info.ModTime(), info.ModTime())
+		h.Run("import", "--sync")
+		requireText(t, "the copy", h.Read(".hermes/skills/claude-code-imports/db-migrations/references/checklist.md"), text)
+		_ = os.RemoveAll(h.Path(".local/state/kitbag/settled"))
+	}
+}
