@@ -1,0 +1,284 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kitbag/kitbag/internal/hub/store"
+)
+
+// Access is who may call an operation. A key also needs the operation's scope.
+type Access int
+
+// The kinds of access. From Readers on, an operation is about one playbook.
+const (
+	Anyone  Access = iota
+	Users          // any user, signed in or by a user key
+	Readers        // members, and all others unless the playbook is private
+	Members        // the owner, editors, and the playbook's keys
+	Keepers        // the owner, and the playbook's keys
+	Owner          // the owner, signed in or by a user key
+)
+
+// Toolset is the group of MCP tools that an operation is in.
+type Toolset string
+
+// The groups. An operation without one is no MCP tool.
+const (
+	RuntimeTools Toolset = "runtime"
+	MemoryTools  Toolset = "memory"
+	AdminTools   Toolset = "admin"
+	// ManageTools are offered only by the management server.
+	ManageTools Toolset = "manage"
+)
+
+// Operation is one thing that a caller can ask for.
+type Operation struct {
+	Name, Summary string
+	Access        Access
+	Scope         string
+	Toolset       Toolset
+	// Routes are "METHOD path". A path may start with P for the playbook's, and end in ?name to apply only if that is in the query.
+	Routes []string
+	// Wrap is the key under which MCP returns a list.
+	Wrap string
+	// Writes operations run in a transaction. Those that revise also change what a pull gets.
+	Writes, revises bool
+	// audit, if set, is what the audit log calls the operation.
+	audit string
+
+	Fields []Field
+	run    func(*call, []byte) (any, error)
+}
+
+// InPlaybook reports whether the operation is about one playbook.
+func (op *Operation) InPlaybook() bool { return op.Access >= Readers }
+
+// define completes an operation with the function that carries it out. The tags of In say what it takes.
+func define[In any](op Operation, run func(*call, In) (any, error)) *Operation {
+	op.Fields, op.Writes = fieldsOf(reflect.TypeFor[In]()), op.Writes || op.revises || op.audit != ""
+	op.run = func(c *call, arguments []byte) (any, error) {
+		var in In
+		if err := decode(op.Fields, arguments, &in); err != nil {
+			return nil, err
+		}
+		return run(c, in)
+	}
+	return &op
+}
+
+var (
+	operations      []*Operation
+	operationByName = map[string]*Operation{}
+	defined         sync.Once
+)
+
+// Operations lists all that a hub can do.
+func Operations() []*Operation {
+	defined.Do(func() {
+		operations = slices.Concat(playbookOperations(), personaOperations(), skillOperations(), attachmentOperations(), serverOperations(), connectedOperations(),
+			snapshotOperations(), memoryOperations(), memoryToolOperations(), taskOperations(), runOperations(), canvasOperations(),
+			secretOperations(), proxyOperations(), auditOperations(), keyOperations(), sharingOperations())
+		for _, op := range operations {
+			operationByName[op.Name] = op
+		}
+	})
+	return operations
+}
+
+// Find returns the operation of a name, or nil.
+func Find(name string) *Operation {
+	Operations()
+	return operationByName[name]
+}
+
+// Request is one call of an operation.
+type Request struct {
+	Caller    Caller
+	Operation string
+	// Playbook is its id or its guid.
+	Playbook string
+	// Arguments is a JSON object.
+	Arguments json.RawMessage
+	// IfRevision, if not 0, refuses a change unless the playbook is still at that revision.
+	IfRevision int64
+}
+
+// call is a request that has been let in.
+type call struct {
+	*Hub
+	Request
+	q    *store.Q
+	book Head
+	// insider is set for a member who has the operation's scope. Others see a playbook without its credentials.
+	insider bool
+	// entry goes into the audit log, if the operation is audited.
+	entry AuditEntry
+}
+
+// Head is as much of a playbook as deciding on a caller takes.
+type Head struct {
+	ID, GUID, UserID, Name, Visibility string
+	Revision                           int64
+	// Role is "owner", "editor", "key" or "".
+	Role string
+}
+
+// later is a result that needs the network. It is worked out after the transaction, so that no lock waits for an upstream.
+type later func(context.Context) (any, error)
+
+// Call authorises a request and carries it out.
+func (h *Hub) Call(ctx context.Context, request Request) (result any, err error) {
+	op, c := Find(request.Operation), &call{Hub: h, Request: request}
+	switch {
+	case op == nil:
+		return nil, missing("operation")
+	case op.Writes && (!request.Caller.IsAnonymous() || op.Access == Readers):
+		result, err = c.write(ctx, op)
+	default:
+		c.q = h.DB.Read(ctx)
+		if err = c.authorise(op); err == nil {
+			result, err = op.run(c, request.Arguments)
+		}
+		if c.q.Err != nil {
+			err = c.q.Err
+		}
+	}
+	if work, ok := result.(later); ok && err == nil {
+		return work(ctx)
+	}
+	return result, err
+}
+
+// write runs an operation and its audit entry in one transaction: if the entry cannot be kept, nothing is done.
+func (c *call) write(ctx context.Context, op *Operation) (result any, err error) {
+	err = c.DB.Write(ctx, func(q *store.Q) (err error) {
+		c.q = q
+		if err = c.lockAndAuthorise(op); err != nil {
+			return err
+		}
+		if op.revises && c.IfRevision != 0 && c.IfRevision != c.book.Revision {
+			return &Error{http.StatusConflict, "someone else has changed the playbook meanwhile; pull, then try again", "REVISION_CONFLICT"}
+		}
+		if op.revises {
+			c.book.Revision++
+			q.Exec("UPDATE playbooks SET revision = $2, updated_at = $3 WHERE id = $1", c.book.ID, c.book.Revision, now())
+		}
+		if result, err = op.run(c, c.Arguments); err == nil && op.revises {
+			c.republish()
+		}
+		if err == nil && op.audit != "" {
+			c.record(op, "success")
+		}
+		return err
+	})
+	if op.revises {
+		c.published.generation.Add(1)
+	}
+	if refusal, refused := errors.AsType[*Error](err); refused && op.audit != "" && c.book.ID != "" && !c.Caller.IsAnonymous() {
+		err = errors.Join(err, c.DB.Write(ctx, func(q *store.Q) error {
+			c.q = q
+			q.Lock(c.book.ID)
+			c.record(op, map[bool]string{true: "denied", false: "error"}[refusal.Status == http.StatusForbidden || c.book.Role == ""])
+			return nil
+		}))
+	}
+	return result, err
+}
+
+// lockAndAuthorise has a playbook's writers take turns, each deciding on what the one before has left.
+func (c *call) lockAndAuthorise(op *Operation) error {
+	if c.DB.Postgres && op.InPlaybook() {
+		c.q.Exec("SELECT pg_advisory_xact_lock(hashtextextended(id, 0)) FROM playbooks WHERE id = $1 OR guid = $1", c.Playbook)
+	}
+	return c.authorise(op)
+}
+
+// head finds a playbook, and what the caller is to it.
+func head(q *store.Q, caller Caller, playbook string) (book Head) {
+	var editors int
+	if !isPlain(playbook) {
+		return book
+	}
+	q.Each(`SELECT id, guid, user_id, name, visibility, revision, (SELECT COUNT(*) FROM editors WHERE playbook_id = id AND editors.user_id = $2) FROM playbooks WHERE `+
+		map[bool]string{true: "id", false: "guid"}[strings.Contains(playbook, "-")]+" = $1",
+		[]any{playbook, caller.UserID}, []any{&book.ID, &book.GUID, &book.UserID, &book.Name, &book.Visibility, &book.Revision, &editors}, func() {
+			switch {
+			case caller.PlaybookID == book.ID:
+				book.Role = "key"
+			case caller.UserID == book.UserID:
+				book.Role = "owner"
+			case editors > 0:
+				book.Role = "editor"
+			}
+		})
+	return book
+}
+
+// Head returns a playbook whatever its visibility, for a front that must choose how to refuse.
+func (h *Hub) Head(ctx context.Context, caller Caller, playbook string) (Head, error) {
+	q := h.DB.Read(ctx)
+	book := head(q, caller, playbook)
+	if q.Err == nil && book.ID == "" {
+		return book, missing("playbook")
+	}
+	return book, q.Err
+}
+
+func (c *call) authorise(op *Operation) error {
+	if op.InPlaybook() {
+		c.book = head(c.q, c.Caller, c.Playbook)
+	}
+	c.insider = c.book.Role != "" && c.Caller.Has(op.Scope)
+	return Permits(op, c.Caller, c.book)
+}
+
+// ErrNoKey refuses a caller who has not said who they are.
+var ErrNoKey = Refuse(http.StatusUnauthorized, "this needs an API key, in the Authorization or X-API-Key header")
+
+// Permits is the hub's one permission check.
+func Permits(op *Operation, caller Caller, book Head) error {
+	open := book.Visibility == Public || book.Visibility == Unlisted && !caller.OverMCP
+	switch {
+	case op.Access == Anyone, op.Access == Readers && open:
+		return nil
+	case op.InPlaybook() && book.Role == "" && !open:
+		return missing("playbook")
+	case caller.IsAnonymous():
+		return ErrNoKey
+	case op.Access == Users && caller.UserID == "":
+		return forbidden("this needs a user key, not a playbook's")
+	case op.InPlaybook() && book.Role == "":
+		return forbidden("only the playbook's members may do this")
+	case op.Access == Keepers && book.Role == "editor", op.Access == Owner && book.Role != "owner":
+		return forbidden("only the playbook's owner may do this")
+	case !caller.Has(op.Scope):
+		return forbidden("this key lacks the permission %s", op.Scope)
+	}
+	return nil
+}
+
+// asOwner refuses a part of an operation to all but the owner.
+func (c *call) asOwner(what string) error {
+	if c.book.Role != "owner" {
+		return forbidden("only the playbook's owner may %s", what)
+	}
+	return nil
+}
+
+// room refuses another row in a table that has as many as a playbook may have.
+func (c *call) room(table string, most int) error {
+	if store.Value[int](c.q, "SELECT COUNT(*) FROM "+table+" WHERE playbook_id = $1", c.book.ID) >= most {
+		return Refuse(http.StatusUnprocessableEntity, "a playbook has at most %d %s", most, strings.ReplaceAll(table, "_", " "))
+	}
+	return nil
+}
+
+// nothing is the input of an operation that takes none.
+type nothing struct{}

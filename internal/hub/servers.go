@@ -1,0 +1,169 @@
+package hub
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/agent/reference"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/hub/federation"
+	"github.com/kitbag/kitbag/internal/hub/store"
+	"github.com/kitbag/kitbag/internal/secret"
+)
+
+const mostServers = 500
+
+// Server is an MCP server or an OpenAPI service. Its configuration is kept as it was sent.
+type Server struct {
+	ID          string     `db:"id" json:"id"`
+	PlaybookID  string     `db:"playbook_id" json:"playbook_id"`
+	Name        string     `db:"name" json:"name"`
+	Description string     `db:"description" json:"description"`
+	Transport   string     `db:"transport_type" json:"transport_type"`
+	Config      store.JSON `db:"transport_config" json:"transport_config"`
+	Tools       store.JSON `db:"tools" json:"tools"`
+	Resources   store.JSON `db:"resources" json:"resources"`
+	Times
+}
+
+var servers = &store.Table[Server]{Name: "servers"}
+
+// config reads as much of the configuration as has the right types.
+func (s *Server) config() (config federation.Config) {
+	_ = json.Unmarshal([]byte(s.Config), &config)
+	return config
+}
+
+// servers returns the playbook's servers, without their credentials for all but insiders.
+func (c *call) servers() []Server {
+	all := servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY name", c.book.ID)
+	for i := 0; i < len(all) && !c.insider; i++ {
+		all[i].Config = masked(all[i].Config)
+	}
+	return all
+}
+
+// masked returns a configuration for the public: no header, variable or query has its value, unless that is a reference.
+func masked(config store.JSON) store.JSON {
+	var hide func(value any, key string, all bool) any
+	hide = func(value any, key string, all bool) any {
+		all = all || slices.Contains([]string{"headers", "http_headers", "env", "environment", "auth", "oauth"}, strings.ToLower(key))
+		switch value := value.(type) {
+		case edit.Map:
+			hidden := edit.Map{}
+			for _, pair := range value {
+				hidden.Set(pair.Key, hide(pair.Value, pair.Key, all))
+			}
+			return hidden
+		case []any:
+			hidden := []any{}
+			for _, member := range value {
+				hidden = append(hidden, hide(member, key, all))
+			}
+			return hidden
+		case string:
+			template := reference.Playbook.Parse(strings.TrimPrefix(value, "Bearer "))
+			if len(template) == 1 && template[0].Variable != "" && !template[0].HasDefault {
+				return value
+			}
+			if address, err := url.Parse(value); !all && err == nil && address.Host != "" && (address.User != nil || address.RawQuery != "") {
+				address.User, address.RawQuery = nil, ""
+				return address.String()
+			}
+		}
+		if all {
+			return secret.Redacted
+		}
+		return value
+	}
+	data, _ := edit.Pairs(hide(secret.MaskValue(edit.FromJSON(string(config)), ""), "", false)).MarshalJSON()
+	return store.JSON(data)
+}
+
+type serverID struct {
+	ServerID string `json:"server_id" is:"required" doc:"The server's id or name"`
+}
+
+type serverFields struct {
+	Description Opt[string]     `json:"description" is:"max=2000"`
+	Transport   string          `json:"transport_type" is:"one=stdio|http|sse|openapi"`
+	Config      Opt[store.JSON] `json:"transport_config" is:"object"`
+	Tools       Opt[store.JSON] `json:"tools"`
+	Resources   Opt[store.JSON] `json:"resources"`
+}
+
+func (c *call) server(id string) (*Server, error) {
+	if server := servers.Find(c.q, "WHERE playbook_id = $1 AND (id = $2 OR name = $2)", c.book.ID, id); server != nil {
+		return server, nil
+	}
+	return nil, missing("server")
+}
+
+func (c *call) changeServer(server *Server, in serverFields) error {
+	was := *server
+	in.Description.into(&server.Description)
+	in.Config.into(&server.Config)
+	in.Tools.into(&server.Tools)
+	in.Resources.into(&server.Resources)
+	config := server.config()
+	server.Transport = cmp.Or(in.Transport, server.Transport, map[bool]string{true: "stdio", false: "http"}[config.URL == ""])
+	server.UpdatedAt = now()
+	switch mayUse := c.book.Role != "editor" && c.Caller.Has("secrets:use"); {
+	case !slices.Contains(federation.AuthTypes, config.Auth.Type):
+		return invalid("auth.type is one of %s", strings.Join(federation.AuthTypes[1:], ", "))
+	case slices.ContainsFunc(config.Auth.SecretNames(), func(name string) bool { return !isSecretName(name) }):
+		return invalid("the secret fields of auth hold the names of entries in the vault, not their values")
+	// Otherwise whoever may edit servers could spend the owner's secrets.
+	case len(config.Auth.SecretNames()) > 0 && !mayUse && (server.Config != was.Config || server.Transport != was.Transport):
+		return forbidden("only the owner, or a key with secrets:use, may set up a server that uses the vault")
+	case store.Value[int](c.q, "SELECT COUNT(*) FROM servers WHERE playbook_id = $1 AND name = $2 AND id <> $3", c.book.ID, server.Name, server.ID) > 0:
+		return taken("a server of this name")
+	}
+	return nil
+}
+
+func serverOperations() []*Operation {
+	write := func(name, summary, route string) Operation {
+		return Operation{Name: name, Summary: summary, Access: Members, Scope: "playbooks:write", Toolset: AdminTools, revises: true, Routes: []string{route}}
+	}
+	return []*Operation{
+		define(Operation{Name: "list_mcp_servers", Summary: "List the playbook's MCP servers and OpenAPI services.", Access: Readers, Scope: "playbooks:read", Toolset: RuntimeTools,
+			Routes: []string{"GET P/mcp-servers"}}, func(c *call, _ nothing) (any, error) {
+			// What an agent reads ends up in its transcripts.
+			c.insider = c.insider && !c.Caller.OverMCP
+			return c.servers(), nil
+		}),
+		define(write("create_mcp_server", "Add a server. Its tools become the playbook's, unless it is a command.", "POST P/mcp-servers"), func(c *call, in struct {
+			Name string `json:"name" is:"required,max=200"`
+			serverFields
+		}) (any, error) {
+			server := &Server{ID: newID(), PlaybookID: c.book.ID, Name: in.Name, Config: "{}", Tools: "[]", Resources: "[]", Times: newTimes()}
+			if err := cmp.Or(c.changeServer(server, in.serverFields), c.room("servers", mostServers)); err != nil {
+				return nil, err
+			}
+			servers.Insert(c.q, server)
+			return server, nil
+		}),
+		define(write("update_mcp_server", "Change a server.", "PUT P/mcp-servers/{server_id}"), func(c *call, in struct {
+			serverID
+			Name string `json:"name" is:"max=200"`
+			serverFields
+		}) (any, error) {
+			server, err := c.server(in.ServerID)
+			if err != nil {
+				return nil, err
+			}
+			orKeep(in.Name, &server.Name)
+			if err = c.changeServer(server, in.serverFields); err == nil {
+				servers.Update(c.q, server)
+			}
+			return server, err
+		}),
+		define(write("delete_mcp_server", "Delete a server.", "DELETE P/mcp-servers/{server_id}"), func(c *call, in serverID) (any, error) {
+			return deleted(c.q.Exec("DELETE FROM servers WHERE playbook_id = $1 AND (id = $2 OR name = $2)", c.book.ID, in.ServerID), "server")
+		}),
+	}
+}
