@@ -71,34 +71,52 @@ func ListSkills(d *disk.Reader, roots ...SkillRoot) []Shelved {
 	return skills
 }
 
+// Named finds skills by any name that they answer to.
+type Named map[string][]Shelved
+
+// ByName indexes skills.
+func ByName(skills []Shelved) Named {
+	named := Named{}
+	for _, skill := range skills {
+		named.add(skill)
+	}
+	return named
+}
+
+func (n Named) add(skill Shelved) {
+	for _, name := range skill.Names() {
+		n[name] = append(n[name], skill)
+	}
+}
+
+func (n Named) namesakes(folder, declared string) []Shelved {
+	var found []Shelved
+	for _, name := range skillNames(folder, declared) {
+		found = append(found, n[name]...)
+	}
+	return found
+}
+
+// Namesake returns another skill that answers to a name of the one in dir.
+func (n Named) Namesake(dir, declared string) (Shelved, bool) {
+	for _, other := range n.namesakes(filepath.Base(dir), declared) {
+		if disk.Resolve(other.Dir) != disk.Resolve(dir) {
+			return other, true
+		}
+	}
+	return Shelved{}, false
+}
+
 // Shelf places skills in a target so that no two answer to one name.
 type Shelf struct {
 	target *Target
-	byName map[string][]Shelved
-	links  disk.Resolver
+	Named
+	links disk.Resolver
 }
 
 // NewShelf lists the skills that the target already sees.
 func NewShelf(t *Target, roots ...SkillRoot) *Shelf {
-	shelf := &Shelf{target: t, byName: map[string][]Shelved{}, links: disk.Resolver{}}
-	for _, skill := range ListSkills(t.Disk, roots...) {
-		shelf.add(skill)
-	}
-	return shelf
-}
-
-func (s *Shelf) add(skill Shelved) {
-	for _, name := range skill.Names() {
-		s.byName[name] = append(s.byName[name], skill)
-	}
-}
-
-func (s *Shelf) namesakes(folder, declared string) []Shelved {
-	var found []Shelved
-	for _, name := range skillNames(folder, declared) {
-		found = append(found, s.byName[name]...)
-	}
-	return found
+	return &Shelf{Named: ByName(ListSkills(t.Disk, roots...)), target: t, links: disk.Resolver{}}
 }
 
 const renameAdvice = "--skill-conflict rename brings it in under another name"

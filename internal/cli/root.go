@@ -50,6 +50,7 @@ func Root(c *console.Console) *cobra.Command {
 	root.SetErr(c.Err)
 	root.PersistentFlags().BoolVar(&c.JSON, "json", false, "print one JSON document on standard output, and all else on standard error")
 	root.AddCommand(importCommand(c), statusCommand(c), historyCommand(c), undoCommand(c), agentsCommand(c), setupCommand(c), doctorCommand(c), syncCommand(c), clawCommand(c), skillsCommand(c))
+	root.AddCommand(hubClientCommands(c)...)
 	root.AddCommand(hubcmd.Commands(c)...)
 	return root
 }

@@ -42,14 +42,7 @@ func syncCommand(c *console.Console) *cobra.Command {
 				if err != nil {
 					return transfer.Job{}, err
 				}
-				job, err := project.SyncJob(targets, profile)
-				if _, unknown := errors.AsType[playbook.UnknownTarget](err); unknown {
-					err = console.Usagef("%v", err)
-				}
-				if err != nil {
-					return job, err
-				}
-				return r.job(job)
+				return r.playbookJob(project.SyncJob(targets, profile))
 			})
 		},
 	}
@@ -61,4 +54,14 @@ func syncCommand(c *console.Console) *cobra.Command {
 	acceptUnused(cmd, "include-vendored")
 	_ = cmd.RegisterFlagCompletionFunc("target", completeAgents)
 	return cmd
+}
+
+// playbookJob is job for one that may not have been made. A target that does not exist is bad usage.
+func (r *runner) playbookJob(job transfer.Job, err error) (transfer.Job, error) {
+	if _, unknown := errors.AsType[playbook.UnknownTarget](err); unknown {
+		return job, console.Usagef("%v", err)
+	} else if err != nil {
+		return job, err
+	}
+	return r.job(job)
 }

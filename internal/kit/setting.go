@@ -20,6 +20,7 @@ const (
 	ApprovalMode    SettingKey = "approval-mode"    // "ask" or "reviewed"
 	BrowserAddress  SettingKey = "browser-address"  // string
 	BrowserVisible  SettingKey = "browser-visible"  // bool
+	MemoryHub       SettingKey = "memory-hub"       // Hub
 )
 
 // Families of settings. A key is the family, then a name and a field, joined by dots: "channel.telegram.token".
@@ -44,6 +45,9 @@ type Setting struct {
 
 // Model is a model at a provider.
 type Model struct{ Provider, Name string }
+
+// Hub is a playbook at a hub.
+type Hub struct{ URL, Playbook string }
 
 // Provider is a service for models at an address of the user's choosing.
 type Provider struct {

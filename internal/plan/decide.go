@@ -144,6 +144,11 @@ func (d decider) remaining(record Record) []string {
 	return slices.DeleteFunc(slices.Clone(record.Sources), func(source string) bool { return d.releases(record, source) })
 }
 
+// Record returns the record of a slot that a source is known to agree on.
+func (s Slot) Record(source string) Record {
+	return claim{Slot: &s, digest: Digest(s.Value)}.record([]string{source})
+}
+
 func (c claim) record(sources []string) Record {
 	record := Record{Address: c.Address, Kind: c.Item.Kind, Name: c.Item.Name, From: c.Item.From.Path, Lineage: c.Lineage, Digest: c.digest, Sources: sources}
 	if c.Merge {

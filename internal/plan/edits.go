@@ -128,7 +128,7 @@ func (p *Plan) Settle(prepare func(*Edit) (done bool)) {
 			}
 		}
 	}
-	p.makeRows()
+	p.Describe()
 }
 
 // Seal adds the ledgers' own files to the edits. Nothing in the plan may change afterwards.

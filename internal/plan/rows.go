@@ -14,7 +14,8 @@ import (
 // weight orders actions by how much they say about an item with several slots.
 var weight = map[Action]int{Unchanged: 0, Keep: 1, Add: 2, Remove: 2, Update: 3, Conflict: 4, Error: 5}
 
-func (p *Plan) makeRows() {
+// Describe makes the rows of the decisions and leftovers. Settle calls it.
+func (p *Plan) Describe() {
 	type identity struct {
 		route *Route
 		kind  kit.Kind

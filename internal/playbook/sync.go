@@ -17,6 +17,7 @@ import (
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/secret"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
@@ -168,6 +169,10 @@ func (p Project) deploy(targets []transfer.End) (routes []transfer.Route) {
 			Provide: func(sofar *plan.Plan) *kit.Kit {
 				if read == nil {
 					read = store.After(p.Disk, sofar, p.Place, copies)
+					shown := secret.Scrub(&kit.Kit{Servers: read.Servers}, "", secret.NewNamer(nil))
+					for i, server := range shown.Servers {
+						read.Servers[i].Item = server.Noted(disclose(server)...)
+					}
 				}
 				return read
 			}}

@@ -27,6 +27,9 @@ func NewNamer(earlier map[string]string) *Namer {
 // Assigned maps each place, earlier ones included, to its variable.
 func (n *Namer) Assigned() map[string]string { return n.assigned }
 
+// Value returns the secret that a variable stands for in this run. It must never be shown.
+func (n *Namer) Value(variable string) string { return n.values[variable] }
+
 // name returns the variable for a secret: wanted if that is free, else one that starts with owner.
 func (n *Namer) name(place, value, owner, wanted string) string {
 	variable, settled := n.assigned[place]

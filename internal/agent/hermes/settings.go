@@ -78,12 +78,23 @@ func (w *writer) applySettings(out *plan.Output, in agent.Input) {
 			w.set(out, setting.Item, key.path, "manual", key.initial)
 		case setting.Key == kit.ApprovalMode:
 			w.set(out, setting.Item, key.path, "smart", key.initial)
+		case setting.Key == kit.MemoryHub:
+			w.useHubMemory(out, setting)
 		case inConfig:
 			w.set(out, setting.Item, key.path, setting.Value, key.initial)
 		case !models.put(setting):
 			w.setVariable(out, setting, variables[setting.Key])
 		}
 	}
+}
+
+func (w *writer) useHubMemory(out *plan.Output, setting kit.Setting) {
+	const provider = "agentplaybooks"
+	hub, _ := setting.Value.(kit.Hub)
+	file := plan.File{Path: w.Path(provider, "config.json"), Syntax: edit.JSON}
+	out.Add(file.Key(setting.Item, hub.URL, "base_url"), file.Key(setting.Item, hub.Playbook, "playbook_guid"))
+	w.set(out, setting.Item, "memory.provider", provider, "")
+	out.Step(kit.KindSetting, "Install the provider, which needs Hermes 0.22.4 or later and a private playbook: 'hermes plugins install agentplaybooks-memory'.")
 }
 
 // set asks for a key of config.yaml, which may replace the given default.

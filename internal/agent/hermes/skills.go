@@ -89,19 +89,13 @@ func (w *writer) register(out *plan.Output, in agent.Input, skills []kit.Skill) 
 	slot := w.config.Member(kit.Item{Kind: kit.KindSetting, Name: "skills.external_dirs", From: kit.Origin{Path: dir}}, dir, "skills", "external_dirs")
 	_, tracked := w.Ledger.Get(slot.Address)
 	known := !tracked && slices.ContainsFunc(roots, isStore)
-	elsewhere := map[string]string{}
-	for _, skill := range agent.ListSkills(w.Disk, slices.DeleteFunc(roots, isStore)...) {
-		for _, name := range skill.Names() {
-			elsewhere[name] = skill.Dir
-		}
-	}
+	elsewhere := agent.ByName(agent.ListSkills(w.Disk, slices.DeleteFunc(roots, isStore)...))
 	for _, skill := range skills {
-		names := agent.Shelved{Dir: skill.From.Path, DeclaredName: skill.DeclaredName}.Names()
-		switch clash := slices.IndexFunc(names, func(name string) bool { return elsewhere[name] != "" }); {
+		switch other, clashes := elsewhere.Namesake(skill.From.Path, skill.DeclaredName); {
 		case skill.Kind != kit.KindSkill:
 			others = append(others, skill)
-		case clash >= 0 && disk.Resolve(elsewhere[names[clash]]) != disk.Resolve(skill.From.Path):
-			out.Leave(skill.Item, kit.Clashing, "the profile has a skill of this name in "+w.Disk.Show(elsewhere[names[clash]])+", and Hermes loads neither by name; rename or remove one")
+		case clashes:
+			out.Leave(skill.Item, kit.Clashing, "the profile has a skill of this name in "+w.Disk.Show(other.Dir)+", and Hermes loads neither by name; rename or remove one")
 		case known:
 			out.Leave(skill.Item, kit.Present, "Hermes already reads "+filepath.Base(dir)+" from the project")
 		default:

@@ -42,6 +42,18 @@ var ServerFormat = mcpconfig.Usual(reference.Playbook).With(func(f *mcpconfig.Fo
 	f.ToolTimeout, f.StartupTimeout = mcpconfig.Timeout{Key: "timeout", Unit: time.Millisecond}, mcpconfig.Timeout{Key: "startupTimeout", Unit: time.Millisecond}
 	f.ClientID, f.ClientSecret, f.Scopes, f.CallbackPort = "oauth.clientId", "oauth.clientSecret", "oauth.scopes", "oauth.callbackPort"
 	f.ClientCert, f.ClientKey, f.MetadataURL = "clientCert", "clientKey", "oauth.authServerMetadataUrl"
+	// Without a type, AgentPlaybooks takes an address with /sse in it for SSE.
+	f.ReadMore = func(_ *mcpconfig.Entry, server *kit.Server) {
+		if server.Transport == "" && strings.Contains(server.URL.String(), "/sse") {
+			server.Transport = kit.SSE
+		}
+	}
+	f.WriteFirst = func(server *kit.Server) (edit.Map, error) {
+		if server.Transport == kit.HTTP && strings.Contains(server.URL.String(), "/sse") {
+			return edit.Map{{Key: "type", Value: "http"}}, nil
+		}
+		return nil, nil
+	}
 })
 
 // Agent returns the adapter.

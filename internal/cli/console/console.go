@@ -83,6 +83,18 @@ func (c *Console) Confirm(ctx context.Context, question string, preselected bool
 	}
 }
 
+// ReadSecret reads a value from standard input: one unseen line on a terminal, else all of it less a final line break.
+func (c *Console) ReadSecret(prompt string) (string, error) {
+	if file, ok := c.In.(*os.File); ok && IsTerminal(file) {
+		fmt.Fprint(c.Err, Safe(prompt)+": ")
+		defer fmt.Fprintln(c.Err)
+		data, err := term.ReadPassword(int(file.Fd()))
+		return string(data), err
+	}
+	data, err := io.ReadAll(io.LimitReader(c.In, 1<<20))
+	return strings.TrimSuffix(strings.TrimSuffix(string(data), "\n"), "\r"), err
+}
+
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)

@@ -1,0 +1,88 @@
+package playbook
+
+import (
+	"bytes"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/reference"
+	"github.com/kitbag/kitbag/internal/agent/registry"
+	"github.com/kitbag/kitbag/internal/agent/store"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/secret"
+	"github.com/kitbag/kitbag/internal/transfer"
+)
+
+// Literal is a credential that is written out in a server's entry.
+type Literal struct {
+	Name  string `json:"name"`
+	File  string `json:"file"`
+	Place string `json:"place"`
+	// Reference is what can stand for it in that file. It is empty where the agent expands none.
+	Reference string `json:"reference"`
+	Value     string `json:"-"`
+	path      string
+}
+
+var dialects = map[string]reference.Dialect{"claude-code": reference.Claude, "cursor": reference.Cursor, "gemini": reference.Gemini, "opencode": reference.OpenCode,
+	"copilot": reference.Copilot, "windsurf": reference.Windsurf, "hermes": reference.Hermes, store.Name: reference.Playbook}
+
+// Literals finds the credentials in the servers of the project's agents or, for the global playbook, of the user's.
+func (p Project) Literals(prefix string) (found []Literal) {
+	namer, seen := secret.NewNamer(nil), map[string]bool{}
+	for _, known := range registry.All() {
+		query := agent.Query{Project: p.Place.Project}
+		if p.Place.Part == store.Global {
+			query.Project = ""
+		}
+		place, err := known.Locate(p.Disk, query)
+		end := transfer.End{Agent: known, Place: place}
+		if err != nil || known.NewWriter == nil || !end.Installed(p.Disk) || known.Name == store.Name && query.Project == "" {
+			continue
+		}
+		end.Forbid(p.Disk)
+		for _, server := range end.Read(p.Disk, agent.Options{}).Kit.Servers {
+			for _, one := range secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, server.From.Path, namer).Secrets {
+				dialect := dialects[known.Name]
+				if filepath.Base(filepath.Dir(server.From.Path)) == ".vscode" {
+					dialect = reference.VSCode
+				}
+				spelled, _ := dialect.Spell(kit.Reference(prefix + one.Variable))
+				if key := server.From.Path + one.Place + one.Variable; !seen[key] && namer.Value(one.Variable) != "" {
+					seen[key] = true
+					found = append(found, Literal{prefix + one.Variable, p.Disk.Show(server.From.Path), one.Place, spelled, namer.Value(one.Variable), server.From.Path})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// RewriteJob returns the job that puts references in the place of credentials, and changes no other byte.
+func (p Project) RewriteJob(literals []Literal) (transfer.Job, error) {
+	files := map[string][]byte{}
+	// A longer value may hold a shorter one.
+	for _, literal := range slices.SortedFunc(slices.Values(literals), func(a, b Literal) int { return len(b.Value) - len(a.Value) }) {
+		if files[literal.path] == nil {
+			data, err := p.Disk.ReadFile(literal.path)
+			if files[literal.path] = data; err != nil {
+				return transfer.Job{}, err
+			}
+		}
+		if literal.Reference != "" {
+			files[literal.path] = bytes.ReplaceAll(files[literal.path], []byte(literal.Value), []byte(literal.Reference))
+		}
+	}
+	var out plan.Output
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		slot := plan.WholeFile(kit.Item{Kind: kit.KindSetting, Name: p.Disk.Show(path)}, path, files[path])
+		slot.Replaces, slot.Secret = true, true
+		out.Add(slot)
+	}
+	out.Step(kit.KindSetting, "Let keys read these secrets on the playbook's Secrets page, then start your agent with 'kitbag secrets run -- AGENT'.")
+	target := transfer.End{Agent: &agent.Agent{Name: "files", Title: "references"}, Place: p.Place}
+	return transfer.Job{Routes: []transfer.Route{{Source: hubEnd("", "Literal secrets"), Target: writing(target, out), ID: "adopt", Once: true, Provide: func(*plan.Plan) *kit.Kit { return &kit.Kit{} }}}}, nil
+}
