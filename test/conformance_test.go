@@ -124,7 +124,9 @@ func TestConformanceGemini(t *testing.T) {
 	requireText(t, "mcp list", servers, "(stdio) - Connected", "remote: http://127.0.0.1:9/mcp (http)")
 	requireText(t, "skills list", skills, "release-notes", "db-migrations", "A skill without frontmatter")
 	// It names each policy, subagent or settings file that it refuses. A broken one shows that it would.
-	complains := func(out string) bool { return strings.Contains(out, "kitbag.toml") || strings.Contains(out, "reviewer.md") || strings.Contains(out, "settings.json") }
+	complains := func(out string) bool {
+		return strings.Contains(out, "kitbag.toml") || strings.Contains(out, "reviewer.md") || strings.Contains(out, "settings.json")
+	}
 	h.Write(".gemini/policies/kitbag.toml", strings.Replace(h.Read(".gemini/policies/kitbag.toml"), "999", "1000", 1))
 	if complains(servers+skills) || !complains(gemini("skills", "list")) {
 		t.Errorf("Gemini CLI complains, or never does:\n%s", skills)

@@ -197,6 +197,9 @@ func findTools(c *call, in struct {
 	consider := func(match Match) {
 		for word := range strings.FieldsSeq(strings.ToLower(in.Query)) {
 			match.score += 3*min(strings.Count(strings.ToLower(match.Name), word), 1) + min(strings.Count(strings.ToLower(match.Description), word), 1)
+			if slices.Contains(strings.Split(match.Name, "_"), word) {
+				match.score += 2
+			}
 		}
 		if match.score > 0 {
 			matches = append(matches, match)

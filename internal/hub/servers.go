@@ -3,7 +3,7 @@ package hub
 import (
 	"cmp"
 	"encoding/json"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +46,9 @@ func (c *call) servers() []Server {
 	return all
 }
 
+// privateInAddress matches an address's user and query. An address with references in it is no URL to parse.
+var privateInAddress = regexp.MustCompile(`(://)[^/]*@|\?.*`)
+
 // masked returns a configuration for the public: no header, variable or query has its value, unless that is a reference.
 func masked(config store.JSON) store.JSON {
 	var hide func(value any, key string, all bool) any
@@ -69,9 +72,8 @@ func masked(config store.JSON) store.JSON {
 			if len(template) == 1 && template[0].Variable != "" && !template[0].HasDefault {
 				return value
 			}
-			if address, err := url.Parse(value); !all && err == nil && address.Host != "" && (address.User != nil || address.RawQuery != "") {
-				address.User, address.RawQuery = nil, ""
-				return address.String()
+			if !all && strings.Contains(value, "://") {
+				return privateInAddress.ReplaceAllString(value, "$1")
 			}
 		}
 		if all {

@@ -102,11 +102,18 @@ func digest(text string) string {
 }
 
 func instructionEntries(t *agent.Target, p *plan.Plan, k *kit.Kit) []any {
-	document, err := p.After(plan.File{Path: Path(t.Place, InstructionsFile), Syntax: edit.Blocks})
-	if err != nil || !slices.ContainsFunc(k.Texts, func(text kit.Text) bool { return text.Kind == kit.KindInstructions }) {
+	file := plan.File{Path: Path(t.Place, InstructionsFile), Syntax: edit.Blocks}
+	var text []byte
+	// A pull writes the file whole, and a sync in blocks.
+	if i := slices.IndexFunc(p.Decisions, func(d *plan.Decision) bool { return d.Path == file.Path && d.Syntax == "" && d.Action.Writes() }); i >= 0 {
+		text, _ = p.Decisions[i].New.([]byte)
+	} else if document, err := p.After(file); err == nil {
+		text = document.Bytes()
+	}
+	if text == nil || !slices.ContainsFunc(k.Texts, func(text kit.Text) bool { return text.Kind == kit.KindInstructions }) {
 		return nil
 	}
-	return []any{pairs("source", InstructionsFile, "platform", "portable", "digest", digest(string(document.Bytes())))}
+	return []any{pairs("source", InstructionsFile, "platform", "portable", "digest", digest(string(text)))}
 }
 
 func skillEntries(t *agent.Target, k *kit.Kit) []any {

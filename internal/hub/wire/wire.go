@@ -32,7 +32,7 @@ type Front struct {
 
 // NewFront returns a front that takes so many requests a second from each key, or any number if that is 0.
 func NewFront(h *hub.Hub, rate float64) *Front {
-	return &Front{Hub: h, known: NewLimiter(rate, int(rate*10)), anonymous: NewLimiter(rate/10, int(rate)), failures: NewLimiter(1, 30)}
+	return &Front{Hub: h, known: NewLimiter(rate, int(rate*10)), anonymous: NewLimiter(rate/10, int(rate)), failures: NewLimiter(min(rate, 1), 30)}
 }
 
 // Base returns the hub's address, without a final slash.

@@ -1,0 +1,45 @@
+package vault
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"net/url"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestAValueOpensOnlyWhereItWasSealed(t *testing.T) {
+	v := New(NewKey())
+	sealed := v.Seal("book", "NAME", "value")
+	if value, err := v.Open("book", "NAME", sealed); value != "value" || err != nil {
+		t.Fatal(value, err)
+	}
+	for _, place := range [][2]string{{"other", "NAME"}, {"book", "OTHER"}, {"bookN", "AME"}} {
+		if _, err := v.Open(place[0], place[1], sealed); err == nil {
+			t.Errorf("it opens at %v", place)
+		}
+	}
+}
+
+func TestNoEchoSurvives(t *testing.T) {
+	quoted := func(text string) string {
+		data, _ := json.Marshal(text)
+		return strings.ReplaceAll(string(data), "/", `\/`)
+	}
+	encodings := []func(string) string{url.QueryEscape, url.PathEscape, html.EscapeString, quoted, func(text string) string { return quoted(quoted(text)) },
+		func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }}
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.StringMatching(`[A-Z]{8}[/+&<>"é😀=]{0,4}[0-9]{8}`).Draw(t, "value")
+		before, after := rapid.StringMatching(`[a-z%&\\ ]{0,5} `).Draw(t, "before"), rapid.StringMatching(`[a-z ]{0,5}`).Draw(t, "after")
+		var r Redactor
+		r.Add(value)
+		for i, encode := range encodings {
+			if clean := r.Text(encode(before + value + after)); !strings.Contains(clean, Redacted) || strings.Contains(clean, value[:8]) {
+				t.Fatalf("encoding %d left %s", i, clean)
+			}
+		}
+	})
+}
