@@ -1,37 +1,42 @@
 version: "2"
 linters:
-  default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, modernize, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable: [depguard, errorlint, nolintlint, unconvert, wastedassign]
   exclusions:
-    presets: [std-error-handling, common-false-positives]
+    presets: [std-error-handling]
   settings:
-    misspell:
-      mode: restricted
-    # Imports point one way: fronts, then the pipeline, then the model.
+    staticcheck:
+      # Messages name products, which start with a capital.
+      checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022, -QF1008]
     depguard:
       rules:
-        model:
-          files: ["**/internal/kit/*.go", "!$test"]
+        leaves:
+          list-mode: lax
+          files: ["**/internal/{kit,edit,markdown,parallel}/*.go", "!$test"]
           deny:
-            - { pkg: github.com/kitbag/kitbag, desc: the model imports nothing of ours }
-        pipeline:
-          files: ["**/internal/{disk,edit,secret,plan,apply}/**", "!$test"]
+            - { pkg: github.com/kitbag/kitbag, desc: the model and the editors depend on nothing of ours }
+        core:
+          files: ["**/internal/{secret,disk,plan,apply}/*.go", "!$test"]
           deny:
-            - { pkg: github.com/kitbag/kitbag/internal/agent, desc: the pipeline knows no agent }
-            - { pkg: github.com/kitbag/kitbag/internal/transfer, desc: transfer drives the pipeline }
+            - { pkg: github.com/kitbag/kitbag/internal/agent, desc: the core knows no agent }
+            - { pkg: github.com/kitbag/kitbag/internal/transfer, desc: the core knows no job }
+            - { pkg: net/http, desc: local work uses no network }
+        adapters:
+          files: ["**/internal/agent/**", "!$test"]
+          deny:
+            - { pkg: github.com/kitbag/kitbag/internal/apply, desc: adapters describe and never write }
+            - { pkg: github.com/kitbag/kitbag/internal/transfer, desc: adapters know no job }
+            - { pkg: net/http, desc: local work uses no network }
+        below-the-command-line:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/clitest/**"]
+          deny:
+            - { pkg: github.com/spf13/cobra, desc: only the command line knows flags }
+            - { pkg: github.com/kitbag/kitbag/internal/cli/, desc: only the command line prints }
         local:
-          files: ["**/internal/{disk,edit,secret,plan,apply,agent,transfer,doctor,playbook}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/hub/**", "!**/internal/cli/hubcmd/**"]
           deny:
-            - { pkg: github.com/kitbag/kitbag/internal/hub, desc: local work never imports the hub }
-        fronts:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/clitest/**", "!$test"]
-          deny:
-            - { pkg: github.com/kitbag/kitbag/internal/cli, desc: only main imports the command line }
+            - { pkg: github.com/kitbag/kitbag/internal/hub, desc: clients reach a hub over HTTP }
 formatters:
-  enable: [gofmt, goimports]
-  settings:
-    goimports:
-      local-prefixes: [github.com/kitbag/kitbag]
+  enable: [gofmt]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

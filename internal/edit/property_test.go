@@ -91,9 +91,10 @@ func TestRandomEditsGiveTheIntendedValue(t *testing.T) {
 				t.Fatalf("%s seed %d lost a comment:\n%s", syntax, seed, text)
 			}
 			var other map[string]any
-			if syntax == TOML {
+			switch syntax {
+			case TOML:
 				err = toml.Unmarshal(d.Bytes(), &other)
-			} else if syntax == YAML {
+			case YAML:
 				err = yaml.Unmarshal(d.Bytes(), &other)
 			}
 			if err != nil {

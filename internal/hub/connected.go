@@ -61,7 +61,7 @@ func (c *call) upstream(server *Server) (federation.Server, error) {
 		if err != nil {
 			return up, err
 		}
-		up.Secrets[name], version = federation.Secret{Value: value, Hosts: entry.AllowedHosts}, fmt.Sprint(version, entry.Sealed, entry.AllowedHosts)
+		up.Secrets[name], version = federation.Secret{Value: value, Hosts: entry.AllowedHosts}, fmt.Sprintf("%s %x %q", version, entry.Sealed, entry.AllowedHosts)
 	}
 	up.Version, up.Rotated = hashOf(version), func(name, value string) {
 		if err := h.keepToken(playbookID, name, value, nil); err != nil {

@@ -60,7 +60,10 @@ func watch(watcher *fsnotify.Watcher, consulted map[string]bool) map[string]bool
 	for dir := range dirs {
 		// A folder that is not there yet shows up in its parent.
 		for _, err := os.Stat(dir); err != nil && filepath.Dir(dir) != dir; _, err = os.Stat(dir) {
-			matters[dir], dir = matters[dir], filepath.Dir(dir)
+			if _, named := matters[dir]; !named {
+				matters[dir] = false
+			}
+			dir = filepath.Dir(dir)
 		}
 		_ = watcher.Add(dir)
 	}

@@ -46,11 +46,10 @@ func codexRules(dir layout.Path) layout.Part {
 
 // runCodexRules runs a file as Codex does. Starlark can reach nothing outside itself.
 func runCodexRules(path, program string, into *kit.Kit) error {
-	type builtin = func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error)
 	origin := func(thread *starlark.Thread) kit.Origin {
 		return kit.Origin{Path: path, Line: int(thread.CallFrame(1).Pos.Line)}
 	}
-	var prefixRule builtin = func(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
+	prefixRule := func(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 		var pattern *starlark.List
 		var examples starlark.Value
 		rule, decision := kit.Rule{Item: kit.Item{Kind: kit.KindApproval, From: origin(thread)}}, "allow"
@@ -69,7 +68,7 @@ func runCodexRules(path, program string, into *kit.Kit) error {
 		}
 		return starlark.None, err
 	}
-	var other builtin = func(thread *starlark.Thread, b *starlark.Builtin, _ starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
+	other := func(thread *starlark.Thread, b *starlark.Builtin, _ starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 		item := kit.Item{Kind: kit.KindApproval, Name: fmt.Sprintf("%s on line %d", b.Name(), origin(thread).Line), From: origin(thread)}
 		restricts := slices.ContainsFunc(named, func(pair starlark.Tuple) bool {
 			return pair[0] == starlark.String("decision") && pair[1] != starlark.String("allow")
