@@ -2,6 +2,7 @@ package test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -183,4 +184,20 @@ func TestSnapshots(t *testing.T) {
 		b.do("DELETE "+b.path, nil)
 		equal(t, "the backup", b.do("GET /api/manage/backups/"+b.guid, nil).at("playbook_name"), "Team")
 	})
+}
+
+// An id below zero sends a call through the SDK's session, which plain calls skip.
+func TestPlainCallsAreAnsweredAsTheSDKWould(t *testing.T) {
+	t.Parallel()
+	b := newHub(t, "").start().addUser("owner").newBook("private")
+	b.tool("write_memory", object{"key": "k", "value": "<é>"})
+	for _, params := range []object{{"name": "read_memory", "arguments": object{"key": "k"}}, {"name": "read_memory"}, {"name": "list_skills"}, {"name": "search_memory"}, {"name": "none"}} {
+		ask := func(id int) (answer object) {
+			_ = json.Unmarshal([]byte(b.do("POST /api/mcp/"+b.guid, object{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).Body), &answer)
+			equal(t, "the id", answer["id"], any(float64(id)))
+			delete(answer, "id")
+			return answer
+		}
+		equal(t, asJSON(params), asJSON(ask(1)), asJSON(ask(-1)))
+	}
 }

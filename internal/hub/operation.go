@@ -108,6 +108,8 @@ type Request struct {
 	Arguments json.RawMessage
 	// IfRevision, if not 0, refuses a change unless the playbook is still at that revision.
 	IfRevision int64
+	// Head is the playbook, if a front has just read it for this caller. A write reads it again, under its lock.
+	Head Head
 }
 
 // call is a request that has been let in.
@@ -232,7 +234,9 @@ func (h *Hub) Head(ctx context.Context, caller Caller, playbook string) (Head, e
 }
 
 func (c *call) authorise(op *Operation) error {
-	if op.InPlaybook() {
+	if op.InPlaybook() && !op.Writes && c.Request.Head.ID != "" && c.Request.Head.ID == c.Playbook {
+		c.book = c.Request.Head
+	} else if op.InPlaybook() {
 		c.book = head(c.q, c.Caller, c.Playbook)
 	}
 	c.insider = c.book.Role != "" && c.Caller.Has(op.Scope)

@@ -61,12 +61,6 @@ func Mount(mux *http.ServeMux, f *wire.Front) {
 	mux.HandleFunc("/api/mcp/{playbook}", s.serve)
 }
 
-// envelope is as much of a message as deciding on its HTTP status takes.
-type envelope struct {
-	ID     json.RawMessage `json:"id"`
-	Method string          `json:"method"`
-}
-
 func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 	var message envelope
 	v, err := s.admit(w, r, &message)
@@ -77,6 +71,8 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 			code = map[bool]int64{true: codeMalformed, false: codeFailed}[refusal.Status == http.StatusBadRequest]
 		}
 		wire.JSON(w, refusal.Status, map[string]any{"jsonrpc": "2.0", "id": message.ID, "error": jsonrpc.Error{Code: code, Message: refusal.Message}})
+	case message.isPlainCall(r):
+		v.answerPlainCall(w, r, &message)
 	case r.Method == http.MethodPost:
 		// Clients written for AgentPlaybooks need not send these.
 		r.Header["Accept"], r.Header["Content-Type"] = []string{"application/json, text/event-stream"}, []string{"application/json"}
@@ -170,7 +166,7 @@ func (v *visit) rpcError(err error) error {
 
 func (v *visit) call(ctx context.Context, operation string, arguments map[string]any) (any, error) {
 	data, _ := json.Marshal(arguments)
-	return v.Call(ctx, hub.Request{Caller: v.caller, Playbook: v.book.ID, Operation: operation, Arguments: data})
+	return v.Call(ctx, hub.Request{Caller: v.caller, Playbook: v.book.ID, Head: v.book, Operation: operation, Arguments: data})
 }
 
 // listed returns a list that the caller may not be allowed to see. It is then empty.

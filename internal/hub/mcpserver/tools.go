@@ -57,7 +57,7 @@ func (v *visit) listTools(ctx context.Context) (*mcp.ListToolsResult, error) {
 }
 
 func (v *visit) callTool(ctx context.Context, params *mcp.CallToolParamsRaw) (*mcp.CallToolResult, error) {
-	op, request := hub.Find(params.Name), hub.Request{Caller: v.caller, Playbook: v.book.ID, Operation: params.Name, Arguments: params.Arguments}
+	op, request := hub.Find(params.Name), hub.Request{Caller: v.caller, Playbook: v.book.ID, Head: v.book, Operation: params.Name, Arguments: params.Arguments}
 	switch {
 	case op == nil && v.federates() && strings.Contains(params.Name, "__"):
 		request = hub.ConnectedCall(request, params.Name, params.Arguments)
