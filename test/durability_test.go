@@ -41,7 +41,7 @@ func TestKilledRunsLeaveTheOldStateOrTheNew(t *testing.T) {
 		took := timed(there...)
 		after := state()
 		h.Run(back...)
-		for range 67 {
+		for range repeats(67) {
 			cmd := h.Command("kitbag", there...)
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)

@@ -19,7 +19,7 @@ func TestNoAcknowledgedWriteIsLostToAKill(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, h *runningHub) {
 		b, r := h.addUser("owner").newBook("private"), rand.New(rand.NewPCG(1, 1))
 		var acknowledged sync.Map
-		for round := range 50 {
+		for round := range repeats(50) {
 			var wg sync.WaitGroup
 			flowing := make(chan bool, 4)
 			for writer := range 3 {

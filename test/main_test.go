@@ -64,3 +64,11 @@ func snapshot(t *testing.T, dir string) clitest.Snapshot {
 	}
 	return taken
 }
+
+// repeats cuts a count under -short, which the race detector's run uses.
+func repeats(count int) int {
+	if testing.Short() {
+		return count/10 + 1
+	}
+	return count
+}

@@ -124,7 +124,11 @@ func (i *importer) start(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return i.run(ctx, func(*transfer.Engine) (transfer.Job, error) { return i.job(transfer.Job{Routes: routes}) })
+	job := transfer.Job{Routes: routes}
+	if name == "" && i.source == "" {
+		job.Notes = engine.UnreadSharedSkills(routes)
+	}
+	return i.run(ctx, func(*transfer.Engine) (transfer.Job, error) { return i.job(job) })
 }
 
 // template returns a route with all that the flags say, but no ends.
