@@ -33,6 +33,12 @@ func TestFilesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
 		"BOM":              func(text string) string { return "\uFEFF" + text },
 		"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
 		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+		"CR in Markdown": func(text string) string {
+			if strings.Contains(text, "\n## ") {
+				return strings.ReplaceAll(text, "\n", "\r")
+			}
+			return text
+		},
 		"comments and commas": func(text string) string {
 			if strings.HasPrefix(text, "{") {
 				return "// mine\n" + strings.Replace(text, "\n}", ",\n}", 1)

@@ -45,7 +45,11 @@ def hand_over(first: list[str], args: argparse.Namespace) -> int:
         return 1
     profile = str(importlib.import_module("hermes_constants").get_hermes_home())
     # HERMES_HOME alone would follow active_profile again.
-    environment = {**os.environ, "HERMES_HOME": profile, "KITBAG_HERMES_PROFILE": profile}
+    environment = {
+        **os.environ,
+        "HERMES_HOME": profile,
+        "KITBAG_HERMES_PROFILE": profile,
+    }
     return subprocess.call([program, *first, *args.words], env=environment)
 
 
@@ -54,4 +58,6 @@ def register(ctx: Context) -> None:
     taken = getattr(cli, "_BUILTIN_SUBCOMMANDS", ())
     for name, (summary, first) in COMMANDS.items():
         if name not in taken:
-            ctx.register_cli_command(name, summary, take_every_word, functools.partial(hand_over, first))
+            ctx.register_cli_command(
+                name, summary, take_every_word, functools.partial(hand_over, first)
+            )

@@ -80,7 +80,7 @@ func (r *runner) job(job transfer.Job) (transfer.Job, error) {
 }
 
 // softMemoryLimit makes the collector work harder on a huge setup, instead of letting the heap double.
-const softMemoryLimit = 112 << 20
+const softMemoryLimit = 116 << 20
 
 func newEngine() (*transfer.Engine, error) {
 	debug.SetMemoryLimit(softMemoryLimit)

@@ -23,7 +23,7 @@ type storage struct {
 // Bytes that are not text are a SyntaxError.
 func DecodeText(data []byte) (string, error) {
 	text, _, err := decode(data)
-	return toLF(string(text)), err
+	return strings.ReplaceAll(toLF(string(text)), "\r", "\n"), err
 }
 
 // decode returns data as UTF-8, without copying it if it already is.

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -17,18 +18,21 @@ import (
 type job struct{ name, before, command string }
 
 const (
-	fresh    = "rm -rf copy .hermes .codex .agents .local .config project/agentplaybook.json project/.agents/ledger; mkdir .hermes; "
+	fresh    = "rm -rf copy .hermes .codex .agents .agentsync .local .config project/agentplaybook.json project/.agents/ledger; mkdir .hermes; "
 	imported = "[ -d .hermes/skills/claude-code-imports ] || $KITBAG import claude-code --yes"
 	// A file that has only just changed is read again, since its time cannot vouch for it.
 	settled = "[ -f .hermes/settled ] || { sleep 3; touch .hermes/settled; $KITBAG import --sync; }"
 )
 
+var peerVariable = regexp.MustCompile(`KITBAG_TEST_\w+`)
+
 var jobs = []job{
 	{"start-up", "", "kitbag --version"},
 	{"cp -r of the skills", fresh, "cp -r .claude/skills copy"},
-	{"the same, then sync -f (the floor)", fresh, "sh -c cp\t-r\t.claude/skills\tcopy&&sync\t-f\tcopy"},
+	{"the same, then sync -f (the floor)", fresh, "cp -r .claude/skills copy && sync -f copy"},
 	{"hermes import-agent", fresh, "$KITBAG_TEST_HERMES import-agent claude-code --yes"},
 	{"rulesync convert", fresh, "$KITBAG_TEST_NPM/node_modules/.bin/rulesync convert --from claudecode --to hermesagent --global --features *"},
+	{"agentsync: import, then apply to Codex", fresh + "$KITBAG_TEST_AGENTSYNC init && $KITBAG_TEST_AGENTSYNC agent add codex", "$KITBAG_TEST_AGENTSYNC import claude && $KITBAG_TEST_AGENTSYNC apply"},
 	{"import --to codex", fresh, "kitbag import claude-code --to codex --yes"},
 	{"import --dry-run", fresh, "kitbag import claude-code --dry-run"},
 	{"import", fresh, "kitbag import claude-code --yes"},
@@ -52,14 +56,18 @@ func (b bench) timeCommands(size string, s shape) {
 	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	fmt.Printf("\n| %s | median ms | peak MB |\n|---|--:|--:|\n", size)
 	for _, j := range jobs {
-		if variable, isPeer := strings.CutPrefix(strings.FieldsFunc(j.command, func(r rune) bool { return r == ' ' || r == '/' })[0], "$"); isPeer && (os.Getenv(variable) == "" || size == "huge") {
+		if peer := peerVariable.FindString(j.command); peer != "" && (os.Getenv(peer) == "" || size == "huge") {
 			continue
+		}
+		args := strings.Fields(os.ExpandEnv(j.command))
+		if strings.Contains(j.command, "&&") {
+			args = []string{"sh", "-c", j.command}
 		}
 		var times []time.Duration
 		var peak int64
 		for range s.runs {
 			b.run("sh", "-c", j.before+"\nsync -f .")
-			took, memory := b.run(strings.Split(os.ExpandEnv(j.command), " ")...)
+			took, memory := b.run(args...)
 			times, peak = append(times, took), max(peak, memory)
 		}
 		fmt.Printf("| %s | %.1f | %d |\n", j.name, percentile(times, 50), peak>>10)

@@ -46,7 +46,8 @@ type bench struct {
 }
 
 func (b bench) environment() []string {
-	return []string{"HOME=" + b.home, "PATH=" + os.Getenv("PATH"), "KITBAG=" + b.kitbag}
+	peers := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "KITBAG_TEST_") })
+	return append(peers, "HOME="+b.home, "PATH="+os.Getenv("PATH"), "KITBAG="+b.kitbag)
 }
 
 // percentile returns a time in milliseconds.
