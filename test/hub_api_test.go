@@ -201,3 +201,16 @@ func TestPlainCallsAreAnsweredAsTheSDKWould(t *testing.T) {
 		equal(t, asJSON(params), asJSON(ask(1)), asJSON(ask(-1)))
 	}
 }
+
+func TestSearchingForACommonWordGivesTheNewestFirst(t *testing.T) {
+	t.Parallel()
+	b := newHub(t, "").start("--rate-limit", "0").addUser("owner").newBook("private")
+	const count = 1010 // more than the index is asked for
+	for n := range count {
+		b.tool("write_memory", object{"key": fmt.Sprint("k", n), "value": fmt.Sprintf("common, and only%dhere", n)})
+	}
+	for search, want := range map[string]string{"common&limit=1": "k1009", "common&offset=1009": "k0", "only7here": "k7", "absent": ""} {
+		found := b.do("GET "+b.path+"/memory?search="+search, nil)
+		equal(t, search, found.at("0", "key")+found.at("1", "key"), want)
+	}
+}

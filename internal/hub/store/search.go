@@ -39,6 +39,9 @@ func (q *Q) Contains(column string) string {
 // mostTrigrams are looked up for one search. More would narrow it little.
 const mostTrigrams = 8
 
+// mostHits is where the index stops paying: for a commoner text, reading from the newest memory on fills a page sooner.
+const mostHits = 1000
+
 // SearchMemories limits a query to the memories whose search text holds a text, and returns what to select from.
 // This is the one query that the two databases spell differently: each has its own index of three-letter pieces.
 func (q *Q) SearchMemories(f *Filter, text string) (from string) {
@@ -55,6 +58,9 @@ func (q *Q) SearchMemories(f *Filter, text string) (from string) {
 		at := i * last / max(min(last, mostTrigrams-1), 1)
 		trigrams = append(trigrams, `"`+strings.ReplaceAll(string(letters[at:at+3]), `"`, `""`)+`"`)
 	}
-	f.Add("memory_search MATCH ?", strings.Join(trigrams, " "))
-	return "memory_search CROSS JOIN memories ON memories.seq = memory_search.rowid"
+	hits := Value[string](q, "SELECT json_group_array(rowid) FROM (SELECT rowid FROM memory_search WHERE memory_search MATCH $1 LIMIT $2)", strings.Join(trigrams, " "), mostHits)
+	if strings.Count(hits, ",")+1 == mostHits {
+		return "memories"
+	}
+	return "(SELECT value AS hit FROM json_each(" + f.Mark(hits) + ")) CROSS JOIN memories ON memories.seq = hit"
 }
