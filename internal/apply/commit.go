@@ -84,7 +84,7 @@ func (s *Store) attempt(ctx context.Context, p *plan.Plan, run Run) error {
 }
 
 func (s *Store) savePending(e *entry) error {
-	return s.disk.Explain(s.pendingPath(), errors.Join(WriteFile(s.pendingPath(), e.encode()), syncDirs(s.journalDir())))
+	return s.disk.Explain(s.pendingPath(), errors.Join(e.save(s.pendingPath()), syncDirs(s.journalDir())))
 }
 
 // run stages every file, makes that durable, and only then moves anything into place.

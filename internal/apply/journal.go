@@ -2,7 +2,6 @@ package apply
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,7 +44,9 @@ type entry struct {
 	Sources []sourceEntry `json:"sources"`
 	Ledgers []ledgerEntry `json:"ledgers"`
 	Files   []fileEntry   `json:"files"`
-	Slots   []slotEntry   `json:"slots"`
+	// Slots follow the rest, a line each, so that a huge run is never in memory twice.
+	Slots     []slotEntry `json:"-"`
+	SlotCount int         `json:"slots"`
 	// Created lists the folders and lock files that the run made, outermost first.
 	Created []string `json:"created,omitempty"`
 	// Staging lists the folders that hold the run's temporary files.
@@ -134,12 +135,16 @@ func (s *Store) Interrupted() bool {
 	return err == nil
 }
 
-func (e *entry) encode() []byte {
-	var file bytes.Buffer
-	encoder := json.NewEncoder(&file)
-	// Nothing in an entry can fail to encode.
-	_, _ = encoder.Encode(e.Run), encoder.Encode(e)
-	return file.Bytes()
+func (e *entry) save(path string) error {
+	e.SlotCount = len(e.Slots)
+	return writeStream(path, func(out *bufio.Writer) {
+		encoder := json.NewEncoder(out)
+		// Nothing in an entry can fail to encode.
+		_, _ = encoder.Encode(e.Run), encoder.Encode(e)
+		for i := range e.Slots {
+			_ = encoder.Encode(&e.Slots[i])
+		}
+	})
 }
 
 func (s *Store) read(path string, whole bool) (*entry, error) {
@@ -155,6 +160,11 @@ func (s *Store) read(path string, whole bool) (*entry, error) {
 	}
 	if err == nil && whole {
 		err = decoder.Decode(&e)
+	}
+	for err == nil && len(e.Slots) < e.SlotCount {
+		var slot slotEntry
+		err = decoder.Decode(&slot)
+		e.Slots = append(e.Slots, slot)
 	}
 	if err != nil || whole && len(e.Sources) != len(e.Routes) {
 		return nil, s.disk.Explain(path, errors.New("is damaged; move it aside to go on without it"))

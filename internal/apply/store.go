@@ -2,6 +2,7 @@
 package apply
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,11 @@ func (s *Store) lockFile(ctx context.Context, path string, patience time.Duratio
 
 // WriteFile replaces a file that only its owner may read, in one step.
 func WriteFile(path string, data []byte) error {
+	return writeStream(path, func(out *bufio.Writer) { _, _ = out.Write(data) })
+}
+
+// writeStream is WriteFile for content that comes in pieces. The writer keeps its first error for the end.
+func writeStream(path string, write func(*bufio.Writer)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -70,8 +76,9 @@ func WriteFile(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	out := bufio.NewWriterSize(file, 64<<10)
+	write(out)
+	if err = errors.Join(out.Flush(), file.Sync(), file.Close()); err != nil {
 		_ = os.Remove(temp)
 		return err
 	}

@@ -60,7 +60,7 @@ func (s *Store) finishUndo(undo *entry, commit bool) error {
 		}
 		e.Undone = true
 		done := entry{Run: e.Run, Sources: make([]sourceEntry, len(e.Sources)), Created: e.Created}
-		if err := WriteFile(s.runPath(e.ID), done.encode()); err != nil {
+		if err := done.save(s.runPath(e.ID)); err != nil {
 			return s.disk.Explain(s.runPath(e.ID), err)
 		}
 	}

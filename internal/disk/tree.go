@@ -18,7 +18,7 @@ const (
 )
 
 // retainBudget is how much tree content a run keeps in memory. The rest is read a second time.
-const retainBudget = 14 << 20
+const retainBudget = 8 << 20
 
 var (
 	generatedFolders = []string{".git", ".hg", ".svn", "node_modules", ".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox"}

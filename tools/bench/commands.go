@@ -20,8 +20,6 @@ type job struct{ name, before, command string }
 const (
 	fresh    = "rm -rf copy .hermes .codex .agents .agentsync .local .config project/agentplaybook.json project/.agents/ledger; mkdir .hermes; "
 	imported = "[ -d .hermes/skills/claude-code-imports ] || $KITBAG import claude-code --yes"
-	// A file that has only just changed is read again, since its time cannot vouch for it.
-	settled = "[ -f .hermes/settled ] || { sleep 3; touch .hermes/settled; $KITBAG import --sync; }"
 )
 
 var peerVariable = regexp.MustCompile(`KITBAG_TEST_\w+`)
@@ -36,7 +34,7 @@ var jobs = []job{
 	{"import --to codex", fresh, "kitbag import claude-code --to codex --yes"},
 	{"import --dry-run", fresh, "kitbag import claude-code --dry-run"},
 	{"import", fresh, "kitbag import claude-code --yes"},
-	{"import --sync, nothing changed", settled, "kitbag import --sync"},
+	{"import --sync, nothing changed", "$KITBAG import --sync", "kitbag import --sync"},
 	{"status", "", "kitbag status"},
 	{"import --sync, one skill changed", "date +%N >> .claude/skills/skill-1/SKILL.md", "kitbag import --sync"},
 	{"doctor", "", "kitbag doctor --agent hermes"},
@@ -45,7 +43,7 @@ var jobs = []job{
 	{"apb sync, first", fresh, "$KITBAG_TEST_APB sync project --target=hermes --apply"},
 	{"apb sync, nothing changed", "", "$KITBAG_TEST_APB sync project --target=hermes --apply"},
 	{"sync, first", fresh, "kitbag sync project --target=hermes --apply"},
-	{"sync, nothing changed", "", "kitbag sync project --target=hermes --apply"},
+	{"sync, nothing changed", "$KITBAG sync project --target=hermes --apply", "kitbag sync project --target=hermes --apply"},
 }
 
 func (b bench) timeCommands(size string, s shape) {
