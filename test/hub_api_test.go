@@ -152,6 +152,7 @@ func TestThePublicSeesNoCredentials(t *testing.T) {
 		b.do("PUT "+b.path, object{"instructions": "Be brief.", "persona_system_prompt": "You review."})
 		b.do("POST "+b.path+"/mcp-servers", object{"name": "s", "transport_type": "stdio", "transport_config": object{"command": "x", "args": []string{"--token", "hush-Argument-1"},
 			"url": "https://user:hush@example.test/?k=hush", "env": object{"PLAIN": "hush", "REF": "${REF}"}, "headers": object{"X-Any": "hush"}}})
+		b.do("POST "+b.path+"/mcp-servers", object{"name": "at", "transport_type": "stdio", "transport_config": object{"command": "x", "args": []string{"https://example.test?by=a@b.test&k=hush", "https://user:hush?hush@example.test/"}}})
 		anyone := b.as(caller{h, ""})
 		seen := anyone.tool("list_mcp_servers", nil).Body + anyone.do("GET /playbooks/"+b.guid+"/servers", nil).Body + anyone.do("GET /api/mcp/"+b.guid, nil).Body
 		for _, format := range []string{"json", "markdown", "openapi", "mcp", "anthropic"} {

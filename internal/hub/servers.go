@@ -47,7 +47,8 @@ func (c *call) servers() []Server {
 }
 
 // privateInAddress matches an address's user and query. An address with references in it is no URL to parse.
-var privateInAddress = regexp.MustCompile(`(://)[^/]*@|\?.*`)
+// Where a "?" comes before an "@", either could be part of a value, so all the rest goes.
+var privateInAddress = regexp.MustCompile(`(://)(?:[^/]*\?[^/]*@.*|[^/]*@)|\?.*`)
 
 // masked returns a configuration for the public: no header, variable or query has its value, unless that is a reference.
 func masked(config store.JSON) store.JSON {
