@@ -245,7 +245,7 @@ func (i *importer) routes(engine *transfer.Engine, name string, template transfe
 func (i *importer) sources(engine *transfer.Engine, name string, targets []transfer.End) (found []transfer.End, err error) {
 	if name != "" {
 		source, err := i.locate(engine, name, i.source)
-		if err == nil && !source.Installed(engine.Disk) && (!engine.Disk.IsDir(source.Place.Dir()) || source.Agent.NewWriter == nil) {
+		if err == nil && source.Missing(engine.Disk) {
 			err = fmt.Errorf("found no %s setup in %s; --source DIR says where it is%s", source.Agent.Title, engine.Disk.Show(source.Place.Dir()), source.Agent.Hint)
 		}
 		return []transfer.End{source}, err

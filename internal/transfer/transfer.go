@@ -29,6 +29,11 @@ func (e End) Installed(d *disk.Reader) bool {
 	return d.Exists(e.Place.Dir())
 }
 
+// Missing reports whether there is nothing to read. The empty folder of an agent that can be written to is an empty setup.
+func (e End) Missing(d *disk.Reader) bool {
+	return !e.Installed(d) && (!d.IsDir(e.Place.Dir()) || e.Agent.NewWriter == nil)
+}
+
 // Read returns what a setup holds, literal secrets included.
 func (e End) Read(d *disk.Reader, options agent.Options) *agent.Source {
 	source := &agent.Source{Place: e.Place, Disk: d, Options: options, Kit: &kit.Kit{}}
@@ -194,7 +199,7 @@ func (e *Engine) begin(route Route, earlier []*leg) (*leg, error) {
 func (e *Engine) read(l *leg) error {
 	switch dir := l.Source.Place.Dir(); {
 	case l.Provide != nil:
-	case !l.Source.Installed(e.Disk) && (!e.Disk.IsDir(dir) || l.Source.Agent.NewWriter == nil):
+	case l.Source.Missing(e.Disk):
 		l.raw = &kit.Kit{}
 		l.raw.Fail(kit.Item{Kind: kit.KindSetting, Name: l.Source.Agent.Title, From: kit.Origin{Path: dir}},
 			errors.New(e.Disk.Show(dir)+" is missing, so nothing from it was changed; if it is gone for good, run 'kitbag import --forget "+l.shown.ID+"'"), kit.Kinds...)
