@@ -88,6 +88,21 @@ func (p *Plan) After(file File) (*edit.Document, error) {
 	return p.State.edited(file, decisions)
 }
 
+// BytesAfter is After for a file's content. The file may also be one that a decision writes whole.
+func (p *Plan) BytesAfter(file File) ([]byte, error) {
+	for _, decision := range p.Decisions {
+		if decision.Action.Writes() && decision.Path == file.Path && decision.Syntax == "" {
+			data, _ := decision.New.([]byte)
+			return data, nil
+		}
+	}
+	document, err := p.After(file)
+	if err != nil {
+		return nil, err
+	}
+	return document.Bytes(), nil
+}
+
 // Settle works out every file's new content, the ledgers' records, and the rows.
 // The decisions on a file that cannot be edited become errors. prepare may adjust each edit first.
 func (p *Plan) Settle(prepare func(*Edit) (done bool)) {

@@ -102,14 +102,7 @@ func digest(text string) string {
 }
 
 func instructionEntries(t *agent.Target, p *plan.Plan, k *kit.Kit) []any {
-	file := plan.File{Path: Path(t.Place, InstructionsFile), Syntax: edit.Blocks}
-	var text []byte
-	// A pull writes the file whole, and a sync in blocks.
-	if i := slices.IndexFunc(p.Decisions, func(d *plan.Decision) bool { return d.Path == file.Path && d.Syntax == "" && d.Action.Writes() }); i >= 0 {
-		text, _ = p.Decisions[i].New.([]byte)
-	} else if document, err := p.After(file); err == nil {
-		text = document.Bytes()
-	}
+	text, _ := p.BytesAfter(plan.File{Path: Path(t.Place, InstructionsFile), Syntax: edit.Blocks})
 	if text == nil || !slices.ContainsFunc(k.Texts, func(text kit.Text) bool { return text.Kind == kit.KindInstructions }) {
 		return nil
 	}
