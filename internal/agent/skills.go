@@ -93,11 +93,13 @@ func skillFileIn(d *disk.Reader, dir string) string {
 
 func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}}
-	tree, err := d.ReadTree(dir, func(file *kit.File) {
-		secret.CutFile(into, &skill, file)
+	tree, err := d.ReadTree(dir, func(file *kit.File) (plain bool) {
+		cut := secret.CutFile(into, &skill, file)
 		if strings.EqualFold(file.Name, kit.SkillFile) {
 			*file = describe(&skill, *file)
+			return false
 		}
+		return !cut
 	})
 	skill.Files = tree.Files
 	if _, ok := skill.Files.Find(kit.SkillFile); !ok && err == nil {

@@ -147,7 +147,16 @@ func (e *entry) save(path string) error {
 	})
 }
 
-func (s *Store) read(path string, whole bool) (*entry, error) {
+// extent is how much of a run's file is read.
+type extent int
+
+const (
+	onlyRun extent = iota
+	withoutSlots
+	whole
+)
+
+func (s *Store) read(path string, wanted extent) (*entry, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, s.disk.Explain(path, err)
@@ -158,15 +167,15 @@ func (s *Store) read(path string, whole bool) (*entry, error) {
 	if err = decoder.Decode(&e.Run); err == nil && e.Version > journalVersion {
 		return nil, s.disk.Explain(path, errors.New("was written by a newer kitbag; upgrade to use it"))
 	}
-	if err == nil && whole {
+	if err == nil && wanted > onlyRun {
 		err = decoder.Decode(&e)
 	}
-	for err == nil && len(e.Slots) < e.SlotCount {
+	for err == nil && wanted == whole && len(e.Slots) < e.SlotCount {
 		var slot slotEntry
 		err = decoder.Decode(&slot)
 		e.Slots = append(e.Slots, slot)
 	}
-	if err != nil || whole && len(e.Sources) != len(e.Routes) {
+	if err != nil || wanted > onlyRun && len(e.Sources) != len(e.Routes) {
 		return nil, s.disk.Explain(path, errors.New("is damaged; move it aside to go on without it"))
 	}
 	return &e, nil
@@ -192,7 +201,7 @@ func (s *Store) History() ([]Run, error) {
 	ids, err := s.ids()
 	runs := []Run{}
 	for _, id := range slices.Backward(ids) {
-		e, err := s.read(s.runPath(id), false)
+		e, err := s.read(s.runPath(id), onlyRun)
 		if err != nil {
 			return nil, err
 		}
@@ -208,7 +217,7 @@ func (s *Store) Discard(id int) {
 
 func (s *Store) prune(ids []int) {
 	for _, id := range ids[:max(len(ids)-keptRuns, 0)] {
-		if e, err := s.read(s.runPath(id), false); err == nil && (!e.First || e.Undone) {
+		if e, err := s.read(s.runPath(id), onlyRun); err == nil && (!e.First || e.Undone) {
 			s.Discard(id)
 		}
 	}

@@ -51,6 +51,7 @@ func (s *Store) reverse(e *entry, partial bool) (*plan.Plan, error) {
 	}
 	ledgerEdits := r.plan.Edits
 	r.plan.Edits = nil
+	r.plan.State.Prefetch(len(e.Slots), func(i int) plan.Address { return e.Slots[i].Address })
 	for _, slot := range e.Slots {
 		decision, err := r.slot(slot)
 		if err != nil {
@@ -234,7 +235,7 @@ func (r *reverser) stopSyncing() {
 		}
 		wrote := slices.ContainsFunc(r.Slots, func(slot slotEntry) bool { return slot.Route == i && slot.Action.Writes() })
 		switch {
-		case was == nil && !slices.ContainsFunc(ledger.Records(), func(record plan.Record) bool { return slices.Contains(record.Sources, route.ID) }):
+		case was == nil && !slices.ContainsFunc(ledger.Records(), func(record *plan.Record) bool { return slices.Contains(record.Sources, route.ID) }):
 			ledger.Forget(route.ID)
 		case (wrote || was == nil) && ledger.Sources[route.ID] != nil && !slices.Contains(ledger.Paused, route.ID):
 			ledger.Paused = append(ledger.Paused, route.ID)

@@ -25,7 +25,7 @@ type transaction struct {
 
 	removals, writes        []operation
 	locks, created, staging []string
-	made                    map[string]bool
+	made, staged            map[string]bool
 }
 
 // operation writes or removes one file, or one whole folder.
@@ -43,7 +43,8 @@ func tempPrefix(run int) string { return disk.TempPrefix + strconv.Itoa(run) + "
 
 func (s *Store) newTransaction(p *plan.Plan, run int) *transaction {
 	// The process number keeps a recovery's files apart from those of the run that it rolls back.
-	t := &transaction{Store: s, prefix: tempPrefix(run) + strconv.Itoa(os.Getpid()) + "-", links: disk.Resolver{}, nearest: map[string]string{}, made: map[string]bool{}}
+	t := &transaction{Store: s, prefix: tempPrefix(run) + strconv.Itoa(os.Getpid()) + "-", links: disk.Resolver{}, nearest: map[string]string{},
+		made: map[string]bool{}, staged: map[string]bool{}}
 	for _, decision := range p.Trees {
 		t.addTree(decision)
 	}
@@ -85,8 +86,8 @@ func (t *transaction) existing(dir string) string {
 // tempFor returns a name on the same file system as path.
 func (t *transaction) tempFor(path string) string {
 	dir := t.existing(filepath.Dir(path))
-	if !slices.Contains(t.staging, dir) {
-		t.staging = append(t.staging, dir)
+	if !t.staged[dir] {
+		t.staged[dir], t.staging = true, append(t.staging, dir)
 	}
 	return filepath.Join(dir, t.prefix+strconv.Itoa(len(t.writes)+len(t.removals)))
 }

@@ -34,7 +34,7 @@ func (s *Store) PlanUndo(id int) (*Undo, error) {
 	case runs[i].Undone:
 		return nil, fmt.Errorf("run %d has been undone already", id)
 	}
-	e, err := s.read(s.runPath(runs[i].ID), true)
+	e, err := s.read(s.runPath(runs[i].ID), whole)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (s *Store) CommitUndo(ctx context.Context, undo *Undo) error {
 // Until then, the undo can be rolled back like any other run.
 func (s *Store) finishUndo(undo *entry, commit bool) error {
 	if commit {
-		e, err := s.read(s.runPath(undo.Undoes), true)
+		e, err := s.read(s.runPath(undo.Undoes), withoutSlots)
 		if err == nil {
 			err = s.fault()
 		}
@@ -64,7 +64,7 @@ func (s *Store) finishUndo(undo *entry, commit bool) error {
 			return s.disk.Explain(s.runPath(e.ID), err)
 		}
 	}
-	if e, err := s.read(s.runPath(undo.Undoes), true); err == nil {
+	if e, err := s.read(s.runPath(undo.Undoes), withoutSlots); err == nil {
 		removeCreated(e.Created)
 	}
 	_ = os.Remove(s.dataPath(undo.Undoes))
@@ -90,7 +90,7 @@ func removeCreated(paths []string) {
 
 // rollBack reverses whatever part of the pending run was done. It can itself be cut short and run again.
 func (s *Store) rollBack(ctx context.Context) error {
-	e, err := s.read(s.pendingPath(), true)
+	e, err := s.read(s.pendingPath(), whole)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (s *Store) rollBack(ctx context.Context) error {
 			}
 		}
 	}
-	if undone, err := s.read(s.runPath(e.Undoes), false); err == nil && undone.Undone {
+	if undone, err := s.read(s.runPath(e.Undoes), onlyRun); err == nil && undone.Undone {
 		return s.finishUndo(e, false)
 	}
 	p, err := s.reverse(e, true)

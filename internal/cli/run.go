@@ -124,6 +124,9 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 			return report, nil
 		}
 	}
+	if r.settledAs != "" {
+		engine.Resume(r.settledAs)
+	}
 	asks := !r.yes && !r.dryRun && !r.previews && r.Interactive()
 	// Planning under the lock keeps two unattended runs from refusing each other's result.
 	if applies || asks && engine.Store.Interrupted() {

@@ -40,6 +40,7 @@ type Reader struct {
 type shared struct {
 	getenv      func(string) string
 	witness     *recorder
+	digests     *digests
 	credentials []fs.FileInfo
 	retained    atomic.Int64 // bytes of tree content kept in memory
 	trees       sync.Map     // folder → func() (Tree, error), for Fingerprint
@@ -56,11 +57,16 @@ func New() (*Reader, error) {
 
 // At returns a view with the given home, system and environment.
 func At(home, system string, getenv func(string) string) *Reader {
-	return &Reader{Home: filepath.Clean(home), OS: system, shared: &shared{getenv: getenv, witness: newRecorder()}, inputs: &sync.Map{}}
+	common := &shared{getenv: getenv, witness: newRecorder(), digests: &digests{known: map[sighting]recalled{}}}
+	return &Reader{Home: filepath.Clean(home), OS: system, shared: common, inputs: &sync.Map{}}
 }
 
-// Fresh returns a reader that remembers nothing of what this one has seen.
-func (r *Reader) Fresh() *Reader { return At(r.Home, r.OS, r.getenv) }
+// Fresh returns a reader that looks at every file again.
+func (r *Reader) Fresh() *Reader {
+	fresh := At(r.Home, r.OS, r.getenv)
+	fresh.digests = r.digests
+	return fresh
+}
 
 // View returns a reader with its own list of inputs, in which the masked files have
 // other content. A nil value hides a file or folder.

@@ -40,27 +40,32 @@ type Tree struct {
 	Omitted []string
 }
 
-// ReadTree reads the files under root, following links. It leaves out clutter and credential
-// files. inspect sees each file while its Data is at hand, and may replace it.
-func (r *Reader) ReadTree(root string, inspect func(*kit.File)) (Tree, error) {
-	return r.readTree(root, func(file *kit.File) {
-		inspect(file)
+// ReadTree reads the files under root, following links. It leaves out clutter and credential files.
+// inspect sees a file while its Data is at hand, and may replace it. If it finds the file plain,
+// a later run that has recalled this one's Digests neither reads nor inspects it for as long as it is unchanged.
+func (r *Reader) ReadTree(root string, inspect func(*kit.File) (plain bool)) (Tree, error) {
+	return r.readTree(root, toInspect, func(file *kit.File) bool {
+		plain := inspect(file)
 		if file.Path != "" && r.retained.Add(file.Size) > retainBudget {
 			file.Data = nil
 		}
+		return plain
 	})
 }
 
 // Fingerprint is ReadTree without the content. It reads a folder once per run.
 func (r *Reader) Fingerprint(root string) (kit.Tree, error) {
 	read, _ := r.trees.LoadOrStore(root, sync.OnceValues(func() (Tree, error) {
-		return r.readTree(root, func(file *kit.File) { file.Data = nil })
+		return r.readTree(root, toFingerprint, func(file *kit.File) bool {
+			file.Data = nil
+			return true
+		})
 	}))
 	tree, err := read.(func() (Tree, error))()
 	return tree.Files, err
 }
 
-func (r *Reader) readTree(root string, inspect func(*kit.File)) (Tree, error) {
+func (r *Reader) readTree(root string, why purpose, inspect func(*kit.File) bool) (Tree, error) {
 	var (
 		tree    Tree
 		size    int64
@@ -76,22 +81,43 @@ func (r *Reader) readTree(root string, inspect func(*kit.File)) (Tree, error) {
 		case entry.IsDir && entry.Err == nil:
 			return true
 		}
-		file, err := r.readTreeFile(name, entry)
+		info, err := r.statTreeFile(entry)
 		if cause := omission(err); cause != nil {
 			tree.Omitted = append(tree.Omitted, fmt.Sprintf("%s (%v)", name, cause))
 			return false
 		}
-		if size += file.Size; err == nil && (size > MaxTreeSize || len(tree.Files) == MaxTreeFiles) {
-			err = r.Explain(root, fmt.Errorf("is over the limit of %d files or %d MiB for one skill", MaxTreeFiles, MaxTreeSize>>20))
+		if failure = err; failure != nil {
+			return false
 		}
-		if failure = err; err == nil {
-			inspect(&file)
-			tree.Files = append(tree.Files, file)
+		if size += info.Size(); size > MaxTreeSize || len(tree.Files) == MaxTreeFiles {
+			failure = r.Explain(root, fmt.Errorf("is over the limit of %d files or %d MiB for one skill", MaxTreeFiles, MaxTreeSize>>20))
+			return false
 		}
+		file := kit.File{Name: name, Path: entry.Path, Size: info.Size(), Executable: info.Mode().Perm()&0o100 != 0, Private: info.Mode().Perm()&0o044 == 0}
+		failure = r.learn(&file, info, why, inspect)
+		tree.Files = append(tree.Files, file)
 		return false
 	})
+	tree.Files = slices.Clone(tree.Files) // without the spare room, which adds up over many skills
 	tree.Files.Sort()
 	return tree, errors.Join(err, failure)
+}
+
+// learn gives a file its digest: the remembered one if it is unchanged, else by reading and inspecting it.
+func (r *Reader) learn(file *kit.File, info fs.FileInfo, why purpose, inspect func(*kit.File) bool) (err error) {
+	seen, trusted := sight(file.Path, info, why, r.witness.began)
+	if digest, known := r.digests.recall(seen); known {
+		file.Digest = digest
+		return nil
+	}
+	if file.Data, err = readRegular(file.Path, info, MaxFileSize); err != nil {
+		return r.Explain(file.Path, err)
+	}
+	file.Digest = kit.DigestOf(file.Data)
+	if inspect(file) && trusted {
+		r.digests.keep(seen, file.Digest)
+	}
+	return nil
 }
 
 var errSpecial = errors.New("is a pipe, socket or device")
@@ -106,39 +132,35 @@ func omission(err error) error {
 	return nil
 }
 
-func (r *Reader) readTreeFile(name string, entry Entry) (kit.File, error) {
+// statTreeFile describes one file of a tree, if it may be read.
+func (r *Reader) statTreeFile(entry Entry) (fs.FileInfo, error) {
 	if entry.Err != nil {
-		return kit.File{}, entry.Err
+		return nil, entry.Err
 	}
 	info, linked, err := r.stat(entry.Path)
 	if err != nil {
-		return kit.File{}, r.Explain(entry.Path, err)
+		return nil, r.Explain(entry.Path, err)
 	}
 	if err := r.admit(entry.Path, info, linked, refuseAccounts); err != nil {
-		return kit.File{}, err
+		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return kit.File{}, errSpecial
+		return nil, errSpecial
 	}
-	data, err := readRegular(entry.Path, info, MaxFileSize)
-	if err != nil {
-		return kit.File{}, r.Explain(entry.Path, err)
-	}
-	file := kit.NewFile(name, data)
-	file.Path, file.Executable, file.Private = entry.Path, executable(info), info.Mode().Perm()&0o044 == 0
-	return file, nil
+	return info, nil
 }
 
-func executable(info fs.FileInfo) bool { return info.Mode().Perm()&0o100 != 0 }
-
 // Content returns a file's bytes, reading them again if they were not kept.
-func (r *Reader) Content(file kit.File) ([]byte, error) {
+func (r *Reader) Content(file kit.File) (data []byte, err error) {
 	if file.Data != nil {
 		return file.Data, nil
 	}
-	again, err := r.readTreeFile(file.Name, Entry{Path: file.Path})
-	if err == nil && again.Digest != file.Digest {
+	info, err := r.statTreeFile(Entry{Path: file.Path})
+	if err == nil {
+		data, err = readRegular(file.Path, info, MaxFileSize)
+	}
+	if err == nil && kit.DigestOf(data) != file.Digest {
 		err = errors.New("changed after the plan was made; run the command again")
 	}
-	return again.Data, r.Explain(file.Path, err)
+	return data, r.Explain(file.Path, err)
 }

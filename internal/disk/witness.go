@@ -29,6 +29,13 @@ func stampOf(info fs.FileInfo, listed bool) stamp {
 	return stamp{int64(info.Mode()), info.Size(), info.ModTime().UnixNano(), changed, inode}
 }
 
+func (s stamp) appendTo(data []byte) []byte {
+	for _, number := range [...]int64{s.mode, s.size, s.modified, s.changed, s.inode} {
+		data = binary.AppendVarint(data, number)
+	}
+	return data
+}
+
 func (s stamp) listed() bool { return fs.FileMode(s.mode).IsDir() && s.modified != 0 }
 
 // settledBy reports whether an edit after the given time is sure to change the stamp.
@@ -93,10 +100,7 @@ func (r *Reader) Witness() ([]byte, bool) {
 		if !s.settledBy(r.witness.began) {
 			return nil, false
 		}
-		data = appendText(data, path)
-		for _, number := range [...]int64{s.mode, s.size, s.modified, s.changed, s.inode} {
-			data = binary.AppendVarint(data, number)
-		}
+		data = s.appendTo(appendText(data, path))
 	}
 	return data, true
 }

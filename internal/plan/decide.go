@@ -6,7 +6,6 @@ import (
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
-	"github.com/kitbag/kitbag/internal/parallel"
 )
 
 // Choice is how the user has settled an item.
@@ -22,7 +21,7 @@ const (
 // Want is what one source asks of one target.
 type Want struct {
 	Route     *Route
-	Slots     []Slot
+	Slots     []*Slot
 	Inherited []Slot
 	// Leftovers can hold back the removal of what was carried earlier.
 	Leftovers []kit.Leftover
@@ -62,8 +61,8 @@ func (p *Plan) Decide(ledger *Ledger, wants ...*Want) {
 	order := d.gather(wants)
 	records := ledger.Records()
 	for _, record := range records {
-		if len(record.Sources) == 1 && record.Lineage != "" && d.claims[record.key()] == nil && d.releases(record, record.Sources[0]) {
-			d.ancestors[lineage{record.Sources[0], record.list(), record.Lineage}] = record
+		if len(record.Sources) == 1 && record.Lineage != "" && d.claims[record.key()] == nil && d.releases(*record, record.Sources[0]) {
+			d.ancestors[lineage{record.Sources[0], record.list(), record.Lineage}] = *record
 		}
 	}
 	for _, key := range order {
@@ -71,19 +70,28 @@ func (p *Plan) Decide(ledger *Ledger, wants ...*Want) {
 	}
 	for _, record := range records {
 		if key := record.key(); d.claims[key] == nil && !d.succeeded[key] {
-			d.abandoned(record)
+			d.abandoned(*record)
 		}
 	}
 }
 
+// DecideUntracked adds a decision for each of a route's slots that stay out of the ledger.
+func (p *Plan) DecideUntracked(route *Route, slots []Slot) {
+	want := &Want{Route: route, Choose: func(kit.Item) Choice { return Undecided }}
+	d := decider{Plan: p, ledger: route.Ledger}
+	for i := range slots {
+		d.claimed([]claim{{Slot: &slots[i], want: want, digest: Digest(slots[i].Value)}})
+	}
+}
+
 func (d decider) gather(wants []*Want) (order []string) {
-	var trees []string
 	for _, want := range wants {
 		d.wants[want.Route.ID] = want
 		want.prepare()
+		d.State.Prefetch(len(want.Slots), func(i int) Address { return want.Slots[i].Address })
 		previous := map[string]any{}
-		for i := range want.Slots {
-			c := claim{Slot: &want.Slots[i], want: want, digest: Digest(want.Slots[i].Value)}
+		for _, slot := range want.Slots {
+			c := claim{Slot: slot, want: want, digest: Digest(slot.Value)}
 			key := c.key()
 			if c.Lineage != "" {
 				c.after, previous[c.list()] = previous[c.list()], c.Value
@@ -91,16 +99,12 @@ func (d decider) gather(wants []*Want) (order []string) {
 			if d.claims[key] == nil {
 				order = append(order, key)
 			}
-			if d.claims[key] = append(d.claims[key], c); c.Form == FormTree {
-				trees = append(trees, c.Path)
-			}
+			d.claims[key] = append(d.claims[key], c)
 		}
 		for _, slot := range want.Inherited {
 			d.adopt(claim{Slot: &slot, want: want, digest: Digest(slot.Value)})
 		}
 	}
-	// The reader keeps each folder's fingerprint for the decisions that follow.
-	parallel.Each(len(trees), func(i int) { _, _ = d.disk.Fingerprint(trees[i]) })
 	return order
 }
 

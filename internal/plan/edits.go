@@ -199,5 +199,6 @@ func (p *Plan) Refresh() error {
 			return err
 		}
 	}
+	now.Prefetch(len(p.Trees), func(i int) Address { return p.Trees[i].Address })
 	return check(p.Trees)
 }

@@ -65,7 +65,7 @@ type Ledger struct {
 	// Read is Sources and Foreign as they were before this run.
 	Read struct{ Sources, Foreign map[string]json.RawMessage }
 
-	records map[string]Record
+	records map[string]*Record
 	trees   map[treeOwner]string
 	// adopted marks the records that this run has taken over from another importer.
 	adopted map[string]bool
@@ -105,7 +105,7 @@ func ReadLedger(d *disk.Reader, at Location) (*Ledger, error) {
 }
 
 func parseLedger(at Location, data []byte) (*Ledger, error) {
-	ledger := &Ledger{Location: at, stored: data, records: map[string]Record{}, trees: map[treeOwner]string{}, adopted: map[string]bool{}}
+	ledger := &Ledger{Location: at, stored: data, records: map[string]*Record{}, trees: map[treeOwner]string{}, adopted: map[string]bool{}}
 	if data == nil {
 		data = []byte(cmp.Or(at.Seed, "{}"))
 	}
@@ -165,13 +165,15 @@ func (at Location) relative(path string) string {
 
 // Get returns the record of a slot.
 func (l *Ledger) Get(address Address) (Record, bool) {
-	record, ok := l.records[address.key()]
-	return record, ok
+	if record := l.records[address.key()]; record != nil {
+		return *record, true
+	}
+	return Record{}, false
 }
 
 // Put adds or replaces a record.
 func (l *Ledger) Put(record Record) {
-	l.records[record.key()] = record
+	l.records[record.key()] = &record
 	if record.Form == FormTree {
 		l.trees[treeOwner{record.Sources[0], record.Kind, record.Name, record.From}] = record.Path
 	}
@@ -180,9 +182,9 @@ func (l *Ledger) Put(record Record) {
 // Drop stops tracking a slot.
 func (l *Ledger) Drop(address Address) { delete(l.records, address.key()) }
 
-// Records returns every record, in a fixed order.
-func (l *Ledger) Records() []Record {
-	records := make([]Record, 0, len(l.records))
+// Records returns every record, in a fixed order. A record never changes: Put replaces it.
+func (l *Ledger) Records() []*Record {
+	records := make([]*Record, 0, len(l.records))
 	for _, key := range slices.Sorted(maps.Keys(l.records)) {
 		records = append(records, l.records[key])
 	}
@@ -200,11 +202,12 @@ func (l *Ledger) Forget(source string) {
 	delete(l.Sources, source)
 	l.Paused = without(l.Paused, source)
 	maps.DeleteFunc(l.Variables, func(place, _ string) bool { return strings.HasPrefix(place, source+" ") })
-	for key, record := range l.records {
+	for key, was := range l.records {
+		record := *was
 		if record.Sources = without(record.Sources, source); len(record.Sources) == 0 {
 			delete(l.records, key)
 		} else {
-			l.records[key] = record
+			l.records[key] = &record
 		}
 	}
 }

@@ -166,7 +166,7 @@ func (p *Plan) Forget(route *Route) {
 	route.Ledger.Forget(route.ID)
 	for _, was := range records {
 		if slices.Contains(was.Sources, route.ID) {
-			revision := Revision{Was: &was}
+			revision := Revision{Was: was}
 			if now, shared := route.Ledger.Get(was.Address); shared {
 				revision.Now = &now
 			}

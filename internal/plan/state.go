@@ -6,6 +6,7 @@ import (
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/parallel"
 )
 
 // State is what the targets hold now. It reads each file once.
@@ -67,6 +68,15 @@ func (s *State) Bytes(file File) ([]byte, error) {
 func (s *State) Document(file File) (*edit.Document, error) {
 	l := s.load(file)
 	return l.document, l.err
+}
+
+// Prefetch reads the trees among so many addresses in parallel, ahead of Value.
+func (s *State) Prefetch(count int, address func(i int) Address) {
+	parallel.Each(count, func(i int) {
+		if at := address(i); at.Form == FormTree {
+			_, _ = s.disk.Fingerprint(at.Path) // Value reports a failure
+		}
+	})
 }
 
 // Value returns what a slot holds, or nil if it is absent.

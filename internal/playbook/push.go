@@ -46,7 +46,7 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 	dirs := p.skillDirs()
 	for _, name := range slices.Sorted(maps.Keys(dirs)) {
 		item := kit.Item{Kind: kit.KindSkill, Name: name, From: kit.Origin{Path: dirs[name][0]}}
-		tree, err := p.Disk.ReadTree(item.From.Path, func(*kit.File) {})
+		tree, err := p.Disk.ReadTree(item.From.Path, func(*kit.File) bool { return false })
 		if len(tree.Omitted) > 0 {
 			item = item.Noted("left out: " + strings.Join(tree.Omitted, ", "))
 		}

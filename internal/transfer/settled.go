@@ -3,6 +3,7 @@ package transfer
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,18 +13,46 @@ import (
 	"github.com/kitbag/kitbag/internal/version"
 )
 
-// A run that finds nothing to write keeps its report, with the size and time of every file that it looked at.
-// While those stand, the same run has the same result. The file is three parts, each ended by a line feed but the last:
+// A run that repeats keeps two caches, each opened by a line that names the build which wrote it.
+//
+// The digests of its skills' files spare the next run from reading those that have not changed.
+//
+// If it found nothing to write, it also keeps its report, with the size and time of every file that it looked at.
+// While those stand, the same run has the same result. That file is three parts with line feeds between them:
 // the report without its quiet rows, the whole report, and the witness.
 
-func (e *Engine) settledPath(run string) string {
-	return filepath.Join(e.Store.Dir, "settled", string(kit.DigestOf([]byte(version.String()+"\x00"+e.Disk.Home+"\x00"+run))))
+func (e *Engine) cachePath(kind, run string) string {
+	return filepath.Join(e.Store.Dir, kind, string(kit.DigestOf([]byte(e.Disk.Home+"\x00"+run))))
+}
+
+// buildLine tells this program from any other, which may decide otherwise.
+func buildLine() []byte {
+	program, _ := os.Executable()
+	if info, err := os.Stat(program); err == nil {
+		return fmt.Appendln(nil, version.String(), info.Size(), info.ModTime().UnixNano())
+	}
+	return fmt.Appendln(nil, version.String())
+}
+
+func (e *Engine) readCache(kind, run string) []byte {
+	data, _ := os.ReadFile(e.cachePath(kind, run))
+	if data, ours := bytes.CutPrefix(data, buildLine()); ours {
+		return data
+	}
+	return nil
+}
+
+// writeCache may fail, which only costs the next run time.
+func (e *Engine) writeCache(kind, run string, data []byte) {
+	path := e.cachePath(kind, run)
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(path+".new", append(buildLine(), data...), 0o600) == nil {
+		_ = os.Rename(path+".new", path)
+	}
 }
 
 // Settled returns the report of the given run, if it had nothing to write and nothing has changed since.
 func (e *Engine) Settled(run string, whole bool) (*plan.Report, bool) {
-	data, _ := os.ReadFile(e.settledPath(run))
-	parts := bytes.SplitN(data, []byte("\n"), 3)
+	parts := bytes.SplitN(e.readCache("settled", run), []byte("\n"), 3)
 	if len(parts) < 3 || e.Store.Interrupted() || !e.Disk.Unchanged(parts[2]) {
 		return nil, false
 	}
@@ -34,21 +63,24 @@ func (e *Engine) Settled(run string, whole bool) (*plan.Report, bool) {
 	return &report, json.Unmarshal(parts[0], &report) == nil
 }
 
-// Settle keeps the report of a run that had nothing to write. A failure only costs the next run time.
+// Resume lets the engine pass over the files that have not changed since the given run was last applied.
+func (e *Engine) Resume(run string) { e.Disk.Recall(e.readCache("digests", run)) }
+
+// Settle keeps what an applied run has learnt.
 func (e *Engine) Settle(run string, p *plan.Plan) {
-	if program, err := os.Executable(); err == nil {
-		_, _ = e.Disk.Stat(program) // another build may decide otherwise
+	if digests := e.Disk.Digests(); len(digests) > 0 {
+		e.writeCache("digests", run, digests)
+	}
+	if !p.Empty() || p.Summary[plan.Error] > 0 {
+		return
 	}
 	witness, trusted := e.Disk.Witness()
-	if !trusted || !p.Empty() || p.Summary[plan.Error] > 0 {
+	if !trusted {
 		return
 	}
 	brief := p.Report
 	brief.Rows = slices.DeleteFunc(slices.Clone(p.Rows), func(row plan.Row) bool { return row.Action != plan.Conflict })
 	short, _ := json.Marshal(brief)
 	long, _ := json.Marshal(p.Report)
-	path := e.settledPath(run)
-	if os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(path+".new", bytes.Join([][]byte{short, long, witness}, []byte("\n")), 0o600) == nil {
-		_ = os.Rename(path+".new", path)
-	}
+	e.writeCache("settled", run, bytes.Join([][]byte{short, long, witness}, []byte("\n")))
 }

@@ -244,8 +244,7 @@ func (e *Engine) decide(p *plan.Plan, job Job, legs []*leg) {
 		if finisher, ok := l.writer.(agent.Finisher); ok {
 			last := finisher.Finish(p)
 			p.Leave(l.shown, last.Leftovers...)
-			p.Decide(ledger, &plan.Want{Route: l.shown, Slots: last.Slots, Covers: func(kit.Kind, string) bool { return false },
-				Choose: func(kit.Item) plan.Choice { return plan.Undecided }})
+			p.DecideUntracked(l.shown, last.Slots)
 			l.output.Notes = append(l.output.Notes, last.Notes...)
 		}
 	}

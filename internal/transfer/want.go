@@ -60,7 +60,7 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 		from kit.Origin
 	}
 	left := map[identity]bool{}
-	leave := func(slot plan.Slot, fate kit.Fate, reason string) {
+	leave := func(slot *plan.Slot, fate kit.Fate, reason string) {
 		for _, item := range append([]kit.Item{slot.Item}, slot.Also...) {
 			if key := (identity{item.Kind, item.Name, item.From}); !left[key] {
 				left[key], item.Notes = true, nil
@@ -68,14 +68,15 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 			}
 		}
 	}
-	for _, slot := range l.output.Slots {
+	for i := range l.output.Slots {
+		slot := &l.output.Slots[i]
 		switch path := p.State.Resolve(slot.Path); {
 		case !l.scope(slot.Item.Kind, slot.Item.Name):
 			leave(slot, kit.Skipped, leftOut)
 		case !within(inputs, path):
 			slot.Untracked = slot.Untracked || l.Once
 			if want.Slots = append(want.Slots, slot); l.Adopts && !slot.Untracked {
-				want.Inherited = append(want.Inherited, slot)
+				want.Inherited = append(want.Inherited, *slot)
 			}
 		case path == p.State.Resolve(slot.Item.From.Path):
 			leave(slot, kit.Present, "the two agents share this file")
