@@ -124,7 +124,7 @@ func checkPair(t *testing.T, h *clitest.Home, from, to string, project bool) {
 func effect(k *kit.Kit, command string) string {
 	strictest := kit.Effect(-1)
 	for _, rule := range k.Rules {
-		if approval.Matches(rule, command) {
+		if rule.Subject == kit.Shell && slices.ContainsFunc(approval.Globs(rule), func(g approval.Glob) bool { return g.Matches(command) }) {
 			strictest = max(strictest, rule.Effect)
 		}
 	}

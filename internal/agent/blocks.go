@@ -17,15 +17,16 @@ type Blocks struct {
 	Size int
 	own  string            // the text outside all blocks, folded
 	held map[string]string // the text of each block, folded
+	uses map[string]int    // how many blocks hold each such text
 }
 
 // NewBlocks looks at the file as it is now. If it does not parse, its slots become errors when they are decided.
 func NewBlocks(t *Target, path string) *Blocks {
-	b := &Blocks{File: plan.File{Path: path, Syntax: edit.Blocks}, held: map[string]string{}}
+	b := &Blocks{File: plan.File{Path: path, Syntax: edit.Blocks}, held: map[string]string{}, uses: map[string]int{}}
 	if document, err := t.State.Document(b.File); err == nil {
 		b.own, b.Size = plan.Fold(document.Outside()), len(document.Bytes())
 		for _, block := range edit.Pairs(document.Root()) {
-			b.held[block.Key] = plan.Fold(edit.Text(block.Value))
+			b.hold(block.Key, edit.Text(block.Value))
 		}
 	}
 	return b
@@ -42,8 +43,16 @@ func (b *Blocks) Put(out *plan.Output, in Input, item kit.Item, text string) {
 		}
 		b.Size += len(text) + 2*len("\n<!-- kitbag:begin  -->\n"+id)
 	}
-	b.held[id] = plan.Fold(text)
+	b.hold(id, text)
 	out.Add(b.Key(item, text, id))
+}
+
+func (b *Blocks) hold(id, text string) {
+	if earlier, replaced := b.held[id]; replaced {
+		b.uses[earlier]--
+	}
+	b.held[id] = plan.Fold(text)
+	b.uses[b.held[id]]++
 }
 
 func blockID(in Input, item kit.Item) string {
@@ -63,13 +72,8 @@ func (b *Blocks) Holds(in Input, item kit.Item, text string) bool {
 // Has reports whether the file has a text, in a block or outside.
 func (b *Blocks) Has(text string) bool {
 	folded := plan.Fold(text)
-	for _, other := range b.held {
-		if other == folded {
-			return true
-		}
-	}
 	// A short text can lie inside a sentence that says the opposite, as "use tabs" does in "never use tabs".
-	return b.own == folded || len(folded) > 200 && strings.Contains(b.own, folded)
+	return b.uses[folded] > 0 || b.own == folded || len(folded) > 200 && strings.Contains(b.own, folded)
 }
 
 // ReadInstructions adds an instruction file to the kit, with each block that kitbag wrote there as a text of its own.

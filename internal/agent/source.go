@@ -165,7 +165,8 @@ func Unknown(pairs edit.Map, known ...string) []string {
 
 // DisableSkills marks the skills of these names, among those read, as switched off.
 func (s *Source) DisableSkills(names []string) {
+	off := kit.Set(names)
 	for i, skill := range s.Kit.Skills {
-		s.Kit.Skills[i].Disabled = skill.Disabled || slices.Contains(names, skill.Name) || slices.Contains(names, skill.DeclaredName)
+		s.Kit.Skills[i].Disabled = skill.Disabled || off[skill.Name] || off[skill.DeclaredName]
 	}
 }

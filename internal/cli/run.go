@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -79,11 +78,8 @@ func (r *runner) job(job transfer.Job) (transfer.Job, error) {
 	return job, nil
 }
 
-// softMemoryLimit makes the collector work harder on a huge setup, instead of letting the heap double.
-const softMemoryLimit = 116 << 20
-
 func newEngine() (*transfer.Engine, error) {
-	debug.SetMemoryLimit(softMemoryLimit)
+	limitMemory()
 	d, err := disk.New()
 	if err != nil {
 		return nil, err

@@ -24,6 +24,18 @@ func Within(dir, path string) (string, bool) {
 	return filepath.ToSlash(rest), true
 }
 
+// AtOrBelow reports whether a path, or a folder above it, is one of the given ones.
+func AtOrBelow(paths map[string]bool, path string) bool {
+	for !paths[path] {
+		end := strings.LastIndexAny(path, "/"+string(filepath.Separator))
+		if end < 0 {
+			return false
+		}
+		path = path[:end]
+	}
+	return true
+}
+
 // Resolve returns where a write to path would land: every link is followed,
 // even where the file or the folders above it do not exist yet.
 func Resolve(path string) string {

@@ -37,16 +37,16 @@ func (d *Doctor) check(k *kit.Kit, env environment) {
 			d.add(agent.Medium, "approval.too-wide", rule.From, "the allow rule "+rule.Name+" "+why, "Allow whole words, as in 'git diff' and 'git diff *'.")
 		}
 	}
+	folders := map[string]string{}
 	for _, skill := range k.Skills {
 		d.checkSkill(skill)
+		folders[skill.Name] = skill.From.Path
 	}
 	for _, cut := range k.Secrets {
-		for _, skill := range k.Skills {
-			if place, ok := strings.CutPrefix(cut.Place, "skills/"+skill.Name+"/"); ok && skill.Name == cut.Name {
-				at := kit.Origin{Path: filepath.Join(skill.From.Path, place[:strings.LastIndex(place, ":")])}
-				_, _ = fmt.Sscan(place[strings.LastIndex(place, ":")+1:], &at.Line)
-				d.addSecret(at)
-			}
+		if place, ok := strings.CutPrefix(cut.Place, "skills/"+cut.Name+"/"); ok && folders[cut.Name] != "" {
+			at := kit.Origin{Path: filepath.Join(folders[cut.Name], place[:strings.LastIndex(place, ":")])}
+			_, _ = fmt.Sscan(place[strings.LastIndex(place, ":")+1:], &at.Line)
+			d.addSecret(at)
 		}
 	}
 }
@@ -74,14 +74,22 @@ func (d *Doctor) checkSecrets(text string, sure secret.Certainty, from kit.Origi
 	return found
 }
 
+// scanConfig is checkSecrets for a whole file, once.
+func (d *Doctor) scanConfig(path string) (found bool) {
+	if _, done := d.scanned[path]; !done {
+		text, _ := d.Disk.ReadText(path)
+		d.scanned[path] = d.checkSecrets(text, secret.Possible, kit.Origin{Path: path})
+	}
+	return d.scanned[path]
+}
+
 func (d *Doctor) checkServer(server kit.Server, env environment) {
 	d.report.Summary.MCPServers++
 	scrubbed := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", secret.NewNamer(nil))
-	if d.configs[server.From.Path] = true; len(scrubbed.Secrets) > 0 {
-		// The file gives the exact lines, unless it also holds an account and is not read as text.
-		if text, _ := d.Disk.ReadText(server.From.Path); !d.checkSecrets(text, secret.Possible, kit.Origin{Path: server.From.Path}) {
-			d.addSecret(server.From)
-		}
+	d.configs[server.From.Path] = true
+	// The file gives the exact lines, unless it also holds an account and is not read as text.
+	if len(scrubbed.Secrets) > 0 && !d.scanConfig(server.From.Path) {
+		d.addSecret(server.From)
 	}
 	launch := scrubbed.Servers[0]
 	d.note(transfer.Selector{Kind: kit.KindServer, Name: server.Name}, server.From.Path, kit.DigestOf(fmt.Append(nil, launch.Command, launch.Args, launch.URL)))

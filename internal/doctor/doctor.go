@@ -78,14 +78,17 @@ type Doctor struct {
 	base      string // findings name files from here
 	platforms map[string]bool
 	configs   map[string]bool
-	seen      map[string]bool
-	variants  map[transfer.Selector][]variant
-	probes    []probe
+	// skills are those checked, and scanned tells of each file of servers whether its text holds a secret.
+	skills, scanned map[string]bool
+	found           map[string]int // where each finding is in the report
+	variants        map[transfer.Selector][]variant
+	probes          []probe
 }
 
 // New returns a doctor with no findings.
 func New(d *disk.Reader) *Doctor {
-	return &Doctor{Disk: d, platforms: map[string]bool{}, configs: map[string]bool{}, seen: map[string]bool{}, variants: map[transfer.Selector][]variant{},
+	return &Doctor{Disk: d, platforms: map[string]bool{}, configs: map[string]bool{}, skills: map[string]bool{}, scanned: map[string]bool{},
+		found: map[string]int{}, variants: map[transfer.Selector][]variant{},
 		report: Report{Version: "1", Findings: []Finding{}}}
 }
 
@@ -100,16 +103,13 @@ func (d *Doctor) show(path string) string {
 func (d *Doctor) add(severity agent.Severity, code string, at kit.Origin, message, fix string) {
 	found := Finding{Severity: severity, Code: code, Message: secret.MaskProse(message), Source: d.show(at.Path), Fix: fix}
 	key := code + "\x00" + found.Source + "\x00" + found.Message
-	if !d.seen[key] {
-		d.seen[key], d.report.Findings = true, append(d.report.Findings, found)
+	i, known := d.found[key]
+	if !known {
+		i = len(d.report.Findings)
+		d.found[key], d.report.Findings = i, append(d.report.Findings, found)
 	}
-	for i := len(d.report.Findings) - 1; at.Line > 0; i-- {
-		if same := &d.report.Findings[i]; same.Code == code && same.Source == found.Source && same.Message == found.Message {
-			if !slices.Contains(same.Lines, at.Line) {
-				same.Lines = append(same.Lines, at.Line)
-			}
-			return
-		}
+	if at.Line > 0 {
+		d.report.Findings[i].Lines = append(d.report.Findings[i].Lines, at.Line)
 	}
 }
 
@@ -144,9 +144,10 @@ func (d *Doctor) Finish(ctx context.Context) *Report {
 	}
 	r := &d.report
 	r.Score, r.Summary.Findings, r.Summary.MCPConfigs = 100, len(r.Findings), len(d.configs)
-	for _, found := range r.Findings {
+	for i, found := range r.Findings {
 		r.Score = max(r.Score-penalties[found.Severity], 0)
 		slices.Sort(found.Lines)
+		r.Findings[i].Lines = slices.Compact(found.Lines)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity), strings.Compare(a.Source, b.Source))

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/disk"
@@ -19,8 +20,9 @@ import (
 type environment struct {
 	disk *disk.Reader
 	// file is the agent's own list of variables, if it has one. It wins over the process's.
-	file string
-	dir  string
+	file  string
+	saved func() (*edit.Document, error)
+	dir   string
 	// severity is that of a variable or a program that this machine lacks.
 	severity agent.Severity
 }
@@ -29,6 +31,10 @@ func environmentOf(d *disk.Reader, end transfer.End) environment {
 	env := environment{disk: d, dir: end.Place.Project, severity: agent.High}
 	if end.Agent.EnvFile != nil {
 		env.file = end.Agent.EnvFile(end.Place)
+		env.saved = sync.OnceValues(func() (*edit.Document, error) {
+			data, _ := d.ReadCredentials(env.file)
+			return edit.Parse(edit.Dotenv, data)
+		})
 	}
 	return env
 }
@@ -37,8 +43,7 @@ func (e environment) get(name string) string {
 	if e.file == "" {
 		return os.Getenv(name)
 	}
-	data, _ := e.disk.ReadCredentials(e.file)
-	if document, err := edit.Parse(edit.Dotenv, data); err == nil {
+	if document, err := e.saved(); err == nil {
 		if value, set := document.Get(name); set {
 			return edit.Text(value)
 		}

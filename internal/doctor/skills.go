@@ -35,27 +35,29 @@ func Skills(d *disk.Reader, end transfer.End, k *kit.Kit) (skills []Skill) {
 	if end.Agent.Catalog != nil {
 		catalog = end.Agent.Catalog(d, end.Place)
 	}
+	disabled := kit.Set(catalog.Disabled)
 	for _, skill := range k.Skills {
-		if skill.Disabled {
-			catalog.Disabled = append(catalog.Disabled, skill.Name)
-		}
+		disabled[skill.Name] = disabled[skill.Name] || skill.Disabled
 	}
+	links := disk.Resolver{}
 	first, seen := map[string]int{}, map[string]bool{}
 	for _, root := range end.Agent.SkillRoots(d, end.Place) {
 		flat := root.Flat
 		root.Flat = false
 		for _, found := range agent.ListSkills(d, root) {
-			if resolved := disk.Resolve(found.Dir); seen[resolved] {
+			resolved := links.Resolve(found.Dir)
+			if seen[resolved] {
 				continue
-			} else {
-				seen[resolved] = true
 			}
-			skill := Skill{Name: cmp.Or(found.DeclaredName, filepath.Base(found.Dir)), Description: secret.MaskProse(found.Description), Path: found.Dir,
-				Origin: map[bool]string{false: "own", true: "external"}[root.Shared]}
+			seen[resolved] = true
+			skill := Skill{Name: cmp.Or(found.DeclaredName, filepath.Base(found.Dir)), Description: secret.MaskProse(found.Description), Path: found.Dir, Origin: "own"}
+			if root.Shared {
+				skill.Origin = "external"
+			}
 			switch {
 			case flat && filepath.Dir(found.Dir) != root.Dir:
 				skill.Hidden = "in a subfolder, where " + end.Agent.Title + " does not look"
-			case slices.Contains(catalog.Disabled, skill.Name) || slices.Contains(catalog.Disabled, filepath.Base(found.Dir)):
+			case disabled[skill.Name] || disabled[filepath.Base(found.Dir)]:
 				skill.Hidden = "disabled"
 			case catalog.Bundles[skill.Name] != nil:
 				skill.Hidden = "behind the bundle of the same name"

@@ -18,10 +18,10 @@ import (
 // checkSkill holds a skill to the Agent Skills format.
 func (d *Doctor) checkSkill(skill kit.Skill) {
 	at := kit.Origin{Path: filepath.Join(skill.From.Path, kit.SkillFile)}
-	if d.seen[at.Path] {
+	if d.skills[at.Path] {
 		return // several agents see it
 	}
-	d.seen[at.Path] = true
+	d.skills[at.Path] = true
 	d.report.Summary.Skills++
 	text, err := d.Disk.ReadText(at.Path)
 	if err != nil || !d.Spec {

@@ -12,19 +12,20 @@ type brackets struct {
 	// spell writes a value whose line starts with indent. spread allows it several lines.
 	spell func(value any, indent string, spread bool) string
 	// unit is one level of indentation.
-	unit string
+	unit  string
+	lines lineFinder
 }
 
 // value returns the new text of the value at n.
-func (b brackets) value(n *node, c change, spread bool) string {
-	outer := indentOf(b.src[lineStart(b.src, n.start):])
+func (b *brackets) value(n *node, c change, spread bool) string {
+	outer := b.lines.indentAt(b.src, n.start)
 	if c.how != edited || n.form != inline || len(n.kids) == 0 && isBlank(b.src[n.start+1:n.end-1]) {
 		return b.native(b.spell(c.value, outer, spread))
 	}
 	gap, indent, trailing := " ", outer+b.unit, false
 	if len(n.kids) > 0 {
 		spread = strings.Contains(b.src[n.start:n.kids[0].head], "\n")
-		indent = indentOf(b.src[lineStart(b.src, n.kids[0].head):])
+		indent = b.lines.indentAt(b.src, n.kids[0].head)
 		trailing = b.comma(&n.kids[len(n.kids)-1]) >= 0
 	} else {
 		spread = strings.Contains(b.src[n.start:n.end], "\n")
@@ -56,7 +57,7 @@ func (b brackets) value(n *node, c change, spread bool) string {
 	return text
 }
 
-func (b brackets) member(parent, c change, indent string, spread bool) string {
+func (b *brackets) member(parent, c change, indent string, spread bool) string {
 	text := b.native(b.spell(c.value, indent, spread))
 	if _, inMap := parent.value.(Map); inMap {
 		return b.key(c.key) + text
@@ -65,14 +66,14 @@ func (b brackets) member(parent, c change, indent string, spread bool) string {
 }
 
 // comma returns where the comma after a member is, or -1.
-func (b brackets) comma(kid *node) int {
+func (b *brackets) comma(kid *node) int {
 	if at := b.trivia(b.src, kid.end); byteAt(b.src, at) == ',' {
 		return at
 	}
 	return -1
 }
 
-func (b brackets) add(s *splices, at int, gap, text string, wantsComma, opensLine, followed bool) {
+func (b *brackets) add(s *splices, at int, gap, text string, wantsComma, opensLine, followed bool) {
 	if wantsComma {
 		text += ","
 	}
@@ -84,14 +85,14 @@ func (b brackets) add(s *splices, at int, gap, text string, wantsComma, opensLin
 		return
 	}
 	// A comment at the end of the previous member's line stays with that member.
-	if end := lineEnd(b.src, at); gap != " " && b.trivia(b.src, at) > end && b.trivia(b.src, end) == b.trivia(b.src, at) {
-		at = end
+	if next := b.trivia(b.src, at); gap != " " && strings.Contains(b.src[at:next], "\n") && b.trivia(b.src, lineEnd(b.src, at)) == next {
+		at = lineEnd(b.src, at)
 	}
 	s.insert(at, gap+text)
 }
 
 // keep edits a member that stays, and returns where the next may go.
-func (b brackets) keep(s *splices, step step, spread, wantsComma bool) int {
+func (b *brackets) keep(s *splices, step step, spread, wantsComma bool) int {
 	kid := step.old
 	if step.how != kept {
 		s.replace(kid.start, kid.end, b.value(kid, step.change, spread))
@@ -107,7 +108,7 @@ func (b brackets) keep(s *splices, step step, spread, wantsComma bool) int {
 }
 
 // remove drops a member with its comma, and its lines if it has them to itself.
-func (b brackets) remove(s *splices, kid *node, first bool) int {
+func (b *brackets) remove(s *splices, kid *node, first bool) int {
 	from, to := kid.head, kid.end
 	if comma := b.comma(kid); comma == skipSpaces(b.src, to) {
 		to = comma + 1

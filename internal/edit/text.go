@@ -161,6 +161,21 @@ func (c *lineCounter) at(src string, pos int) int {
 	return c.breaks + 1
 }
 
+// lineFinder finds lines without searching the same text twice, since a whole file can be on one.
+type lineFinder struct{ pos, start int }
+
+// indentAt returns the indentation of the line that holds pos.
+func (f *lineFinder) indentAt(src string, pos int) string {
+	if pos < f.pos {
+		*f = lineFinder{}
+	}
+	if start := lineStart(src[f.pos:], pos-f.pos); start > 0 {
+		f.start = f.pos + start
+	}
+	f.pos = pos
+	return indentOf(src[f.start:])
+}
+
 func errorAt(src string, pos int, cause string) *SyntaxError {
 	return &SyntaxError{Line: new(lineCounter).at(src, min(pos, len(src))), Cause: cause}
 }

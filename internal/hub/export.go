@@ -38,15 +38,15 @@ func export(d Detail, format string) any {
 	}
 	switch format {
 	case "markdown":
-		text := "# " + d.Name + "\n\n" + strings.TrimSpace(d.Description+"\n\n"+d.Prompt()) + "\n"
+		parts := []string{"# " + d.Name, strings.TrimSpace(d.Description + "\n\n" + d.Prompt())}
 		for _, skill := range d.Skills {
 			_, body, _ := edit.SplitFrontmatter(skill.Content)
-			text += "\n## Skill: " + skill.Name + "\n\n" + strings.TrimSpace(skill.Description+"\n\n"+strings.TrimSpace(body)) + "\n"
+			parts = append(parts, "## Skill: "+skill.Name, strings.TrimSpace(skill.Description+"\n\n"+strings.TrimSpace(body)))
 		}
 		for _, server := range d.Servers {
-			text += "\n## MCP server: " + server.Name + "\n\n" + strings.TrimSpace(server.Description+" ("+server.Transport+")") + "\n"
+			parts = append(parts, "## MCP server: "+server.Name, strings.TrimSpace(server.Description+" ("+server.Transport+")"))
 		}
-		return Markdown(text)
+		return Markdown(strings.Join(parts, "\n\n") + "\n")
 	case "openapi":
 		return OpenAPIOf{d.Playbook}
 	case "mcp":

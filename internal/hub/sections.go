@@ -38,17 +38,20 @@ type Lock struct {
 
 func sectionsOf(text string) []Section {
 	sections, seen := []Section{}, map[string]int{}
+	start, end := 0, 0 // of the last section's body
 	for _, block := range markdown.Blocks(text) {
 		if block.Level > 0 || len(sections) == 0 {
 			seen[block.Title]++
 			sections = append(sections, Section{ID: "s" + strconv.Itoa(len(sections)+1), Heading: block.Title, Level: block.Level, place: strconv.Itoa(seen[block.Title]) + " " + block.Title})
 		}
-		if last := &sections[len(sections)-1]; block.Level > 0 {
-			last.opening = block.Text
-		} else {
-			last.body += block.Text
-			last.Content = strings.TrimSpace(last.body)
+		last := &sections[len(sections)-1]
+		if end += len(block.Text); block.Level > 0 {
+			last.opening, start = block.Text, end
 		}
+		last.body = text[start:end]
+	}
+	for i := range sections {
+		sections[i].Content = strings.TrimSpace(sections[i].body)
 	}
 	return sections
 }
@@ -57,10 +60,12 @@ func sectionsOf(text string) []Section {
 func (d *Canvas) outline() *Canvas {
 	d.Locks = slices.DeleteFunc(d.Locks, func(lock Lock) bool { return lock.At <= stamp(time.Now().Add(-lockLife)) })
 	d.Sections = sectionsOf(d.Content)
+	locks := map[string]Lock{}
+	for _, lock := range d.Locks {
+		locks[lock.Place] = lock
+	}
 	for i, section := range d.Sections {
-		if at := slices.IndexFunc(d.Locks, func(lock Lock) bool { return lock.Place == section.place }); at >= 0 {
-			d.Sections[i].LockedBy, d.Sections[i].LockedAt = store.Nullable(d.Locks[at].By), store.Nullable(d.Locks[at].At)
-		}
+		d.Sections[i].LockedBy, d.Sections[i].LockedAt = store.Nullable(locks[section.place].By), store.Nullable(locks[section.place].At)
 	}
 	return d
 }
@@ -85,16 +90,19 @@ func locked(lock Lock) error {
 
 // checkLocks refuses a new text that changes a section which another has locked.
 func (c *call) checkLocks(d *Canvas, text, name string) error {
-	at := func(sections []Section, place string) (found string) {
+	byPlace := func(sections []Section) map[string]string {
+		texts := map[string]string{}
 		for _, section := range sections {
-			if section.place == place {
-				found = strings.TrimSpace(section.opening) + "\n" + section.Content
-			}
+			texts[section.place] = strings.TrimSpace(section.opening) + "\n" + section.Content
 		}
-		return found
+		return texts
 	}
-	for _, lock := range d.outline().Locks {
-		if !c.holds(lock, name) && at(d.Sections, lock.Place) != at(sectionsOf(text), lock.Place) {
+	if len(d.Locks) == 0 {
+		return nil
+	}
+	before, after := byPlace(d.outline().Sections), byPlace(sectionsOf(text))
+	for _, lock := range d.Locks {
+		if !c.holds(lock, name) && before[lock.Place] != after[lock.Place] {
 			return locked(lock)
 		}
 	}
@@ -132,7 +140,7 @@ func patchSection(c *call, in struct {
 	Heading string `json:"heading" is:"max=500"`
 	guarded
 }) (any, error) {
-	return c.rewrite(in.canvasID, in.guarded, func(d *Canvas) (text string, err error) {
+	return c.rewrite(in.canvasID, in.guarded, func(d *Canvas) (string, error) {
 		section, err := d.section(in.SectionID)
 		if err != nil {
 			return "", err
@@ -144,9 +152,10 @@ func patchSection(c *call, in struct {
 			section.opening = strings.TrimRight(section.opening, "\n") + "\n\n"
 		}
 		section.body = strings.Trim(in.Content, "\n") + "\n\n"
+		var text strings.Builder
 		for _, each := range d.Sections {
-			text += each.opening + each.body
+			text.WriteString(each.opening + each.body)
 		}
-		return strings.TrimRight(text, "\n") + "\n", nil
+		return strings.TrimRight(text.String(), "\n") + "\n", nil
 	})
 }

@@ -59,7 +59,7 @@ func masked(config store.JSON) store.JSON {
 		case edit.Map:
 			hidden := edit.Map{}
 			for _, pair := range value {
-				hidden.Set(pair.Key, hide(pair.Value, pair.Key, all))
+				hidden = append(hidden, edit.Pair{Key: pair.Key, Value: hide(pair.Value, pair.Key, all)})
 			}
 			return hidden
 		case []any:

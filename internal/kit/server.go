@@ -59,6 +59,15 @@ type OAuth struct {
 	MetadataURL            Template
 }
 
+// Variables lists the variables that the server refers to, each once.
+func (s *Server) Variables() []string {
+	var names []string
+	for _, template := range s.Templates() {
+		names = append(names, template.Variables()...)
+	}
+	return Unique(names)
+}
+
 // Templates yields every template that is set, with its place such as "env.TOKEN" or "args.2".
 func (s *Server) Templates() iter.Seq2[string, *Template] {
 	return func(yield func(string, *Template) bool) {

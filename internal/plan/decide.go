@@ -30,7 +30,7 @@ type Want struct {
 	Choose func(kit.Item) Choice
 
 	blind map[kit.Kind]bool
-	held  []string
+	held  map[string]bool
 }
 
 type claim struct {
@@ -109,13 +109,13 @@ func (d decider) gather(wants []*Want) (order []string) {
 }
 
 func (w *Want) prepare() {
-	w.blind = map[kit.Kind]bool{}
+	w.blind, w.held = map[kit.Kind]bool{}, map[string]bool{}
 	for _, leftover := range w.Leftovers {
 		for _, kind := range leftover.Blinds {
 			w.blind[kind] = true
 		}
 		if (leftover.Holds || leftover.Fate == kit.Broken) && leftover.From.Path != "" {
-			w.held = append(w.held, leftover.From.Path)
+			w.held[leftover.From.Path] = true
 		}
 	}
 }
@@ -137,11 +137,7 @@ func (d decider) releases(record Record, source string) bool {
 	if want == nil || want.blind[record.Kind] || !want.Covers(record.Kind, record.Name) {
 		return false
 	}
-	return !slices.ContainsFunc(d.claims[record.key()], func(c claim) bool { return c.want == want }) &&
-		!slices.ContainsFunc(want.held, func(path string) bool {
-			_, below := disk.Within(path, record.From)
-			return below || path == record.From
-		})
+	return !slices.ContainsFunc(d.claims[record.key()], func(c claim) bool { return c.want == want }) && !disk.AtOrBelow(want.held, record.From)
 }
 
 func (d decider) remaining(record Record) []string {

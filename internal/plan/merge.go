@@ -73,13 +73,18 @@ func (m *merger) fields(prefix string, source, target any, depth int) any {
 		return target
 	}
 	merged, list := edit.Map{}, []any{}
-	for _, pair := range slices.Concat(ours, theirs) {
-		if _, done := merged.Get(pair.Key); done {
+	wanted, held := map[string]any{}, map[string]any{}
+	for _, pair := range theirs {
+		wanted[pair.Key] = pair.Value
+	}
+	for _, pair := range ours {
+		held[pair.Key] = pair.Value
+	}
+	for i, pair := range slices.Concat(ours, theirs) {
+		if _, done := held[pair.Key]; done && i >= len(ours) {
 			continue
 		}
-		a, _ := theirs.Get(pair.Key)
-		b, _ := ours.Get(pair.Key)
-		value := m.field(prefix+pair.Key, a, b, depth)
+		value := m.field(prefix+pair.Key, wanted[pair.Key], held[pair.Key], depth)
 		merged, list = append(merged, edit.Pair{Key: pair.Key, Value: value}), append(list, value)
 	}
 	if aligned {

@@ -130,6 +130,7 @@ type Plan struct {
 	disk  *disk.Reader
 	// written holds the decisions that write, by resolved address, since two targets can share a file.
 	written   map[string]*Decision
+	keysAfter map[*Decision]string
 	leftovers []leftover
 }
 
@@ -141,7 +142,7 @@ type leftover struct {
 // New returns an empty plan.
 func New(d *disk.Reader) *Plan {
 	report := Report{Version: 1, Routes: []*Route{}, Rows: []Row{}, Secrets: []kit.Secret{}, Summary: map[Action]int{}}
-	return &Plan{Report: report, State: NewState(d), disk: d, written: map[string]*Decision{}}
+	return &Plan{Report: report, State: NewState(d), disk: d, written: map[string]*Decision{}, keysAfter: map[*Decision]string{}}
 }
 
 // Leave gives rows to items that have no slot.
@@ -175,21 +176,26 @@ func (p *Plan) Forget(route *Route) {
 	}
 }
 
-// KeyAfter returns the first key after a decision's own that the plan does not remove, or "".
+// KeyAfter returns the first key after a removed one that the plan does not remove, or "".
 func (p *Plan) KeyAfter(d *Decision) string {
+	if next, known := p.keysAfter[d]; known {
+		return next
+	}
 	document, _ := p.State.Document(d.File)
 	last := len(d.Keys) - 1
 	parent, _ := document.Get(d.Keys[:last]...)
-	siblings, _ := parent.(edit.Map)
-	at := d.Address
+	at, next := d.Address, ""
 	at.Keys = slices.Clone(d.Keys)
-	for _, pair := range siblings[slices.IndexFunc(siblings, func(pair edit.Pair) bool { return pair.Key == d.Keys[last] })+1:] {
+	// One pass answers for all the removals in this map.
+	for _, pair := range slices.Backward(edit.Pairs(parent)) {
 		at.Keys[last] = pair.Key
-		if other := p.written[p.resolved(at)]; other == nil || other.New != nil {
-			return pair.Key
+		if other := p.written[p.resolved(at)]; other != nil && other.New == nil {
+			p.keysAfter[other] = next
+		} else {
+			next = pair.Key
 		}
 	}
-	return ""
+	return p.keysAfter[d]
 }
 
 func (p *Plan) resolved(at Address) string {

@@ -64,10 +64,8 @@ func (r *Row) include(decision *Decision, item kit.Item, own bool, place func(*D
 	if own {
 		r.Decisions = append(r.Decisions, decision)
 	}
-	for _, note := range item.Notes {
-		if !slices.Contains(r.Notes, note) {
-			r.Notes = append(r.Notes, note)
-		}
+	if !slices.Equal(r.Notes, item.Notes) {
+		r.Notes = kit.Unique(append(r.Notes, item.Notes...))
 	}
 	action := decision.Action
 	switch {

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -169,31 +168,26 @@ func (p Project) hubServer(out *plan.Output, item kit.Item, sent client.Server, 
 
 // disclose says what somebody else's server would make an agent start, and which of the user's variables it would get.
 func disclose(server kit.Server) (notes []string) {
-	variables := map[string]bool{}
-	for _, template := range server.Templates() {
-		for _, name := range template.Variables() {
-			variables[name] = true
-		}
-	}
 	receiver := server.URL.String()
 	if address, err := url.Parse(receiver); err == nil && address.Host != "" {
 		receiver = address.Host
 	}
 	if server.Transport == kit.Stdio {
-		line := server.Command.String()
-		for _, argument := range server.Args {
-			line += " " + argument.String()
+		var words []string
+		for _, field := range server.Env {
+			words = append(words, field.Name+"="+field.Value.String())
 		}
-		for _, field := range slices.Backward(server.Env) {
-			line = field.Name + "=" + field.Value.String() + " " + line
+		for _, word := range append([]kit.Template{server.Command}, server.Args...) {
+			words = append(words, word.String())
 		}
-		notes, receiver = []string{"starts " + line}, "that program"
+		notes, receiver = []string{"starts " + strings.Join(words, " ")}, "that program"
 	}
 	if server.HeadersCommand != nil {
 		notes = append(notes, "starts "+server.HeadersCommand.String())
 	}
-	if len(variables) > 0 {
-		notes = append(notes, "gives "+strings.Join(slices.Sorted(maps.Keys(variables)), ", ")+" to "+receiver)
+	if variables := server.Variables(); len(variables) > 0 {
+		slices.Sort(variables)
+		notes = append(notes, "gives "+strings.Join(variables, ", ")+" to "+receiver)
 	}
 	return notes
 }

@@ -13,11 +13,9 @@ import (
 
 // Reserve keeps the variables that a kit already refers to from standing for anything else.
 func (n *Namer) Reserve(k *kit.Kit) {
-	for i := range k.Servers {
-		for _, template := range k.Servers[i].Templates() {
-			for _, variable := range template.Variables() {
-				n.taken[variable] = true
-			}
+	for _, server := range k.Servers {
+		for _, variable := range server.Variables() {
+			n.taken[variable] = true
 		}
 	}
 }

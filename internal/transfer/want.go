@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
 )
@@ -73,7 +74,7 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 		switch path := p.State.Resolve(slot.Path); {
 		case !l.scope(slot.Item.Kind, slot.Item.Name):
 			leave(slot, kit.Skipped, leftOut)
-		case !within(inputs, path):
+		case !disk.AtOrBelow(inputs, path):
 			slot.Untracked = slot.Untracked || l.Once
 			if want.Slots = append(want.Slots, slot); l.Adopts && !slot.Untracked {
 				want.Inherited = append(want.Inherited, *slot)
@@ -91,16 +92,4 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 		p.Leave(l.shown, leftover)
 	}
 	return want
-}
-
-// within reports whether a path, or a folder above it, is one of the given ones.
-func within(paths map[string]bool, path string) bool {
-	for !paths[path] {
-		parent := filepath.Dir(path)
-		if parent == path {
-			return false
-		}
-		path = parent
-	}
-	return true
 }

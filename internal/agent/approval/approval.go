@@ -52,11 +52,6 @@ func Globs(rule kit.Rule) []Glob {
 	return []Glob{{"", ""}}
 }
 
-// Matches reports whether a rule is about one simple command.
-func Matches(rule kit.Rule, command string) bool {
-	return rule.Subject == kit.Shell && slices.ContainsFunc(Globs(rule), func(g Glob) bool { return g.Matches(command) })
-}
-
 // Family widens an allow for one package script to the scripts whose names start with it,
 // so that "npm run test" also covers "npm run test:unit". It reports false for any other rule.
 func Family(rule kit.Rule) (kit.Rule, bool) {
@@ -93,7 +88,7 @@ func Screen(out *plan.Output, rules []kit.Rule, lacks func(kit.Rule) string) []k
 		}
 		stricter, overlaps := index.Overlapping(rule)
 		if overlaps {
-			out.LeaveRule(rule, "it would approve what the "+stricter.Effect.String()+" rule "+stricter.Name+" holds back, and the target cannot express that rule")
+			out.LeaveRule(rule, "it could approve what the "+stricter.Effect.String()+" rule "+stricter.Name+" holds back, and the target cannot express that rule")
 		}
 		return overlaps
 	})

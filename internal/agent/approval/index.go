@@ -48,17 +48,21 @@ func NewIndex(rules []kit.Rule) *Index {
 	return index
 }
 
+// mostCompared bounds the work on one rule where many start alike.
+const mostCompared = 1000
+
 // Overlapping returns an indexed rule that matches some action which rule matches too.
-// For files and hosts it errs towards finding one.
+// For files and hosts, and among more than mostCompared rules that start alike, it errs towards finding one.
 func (x *Index) Overlapping(rule kit.Rule) (kit.Rule, bool) {
 	s := x.bySubject[rule.Subject]
 	if s == nil {
 		return kit.Rule{}, false
 	}
+	compared := 0
 	for _, glob := range reach(rule) {
 		for head := range s.related(glob) {
 			for _, other := range s.byHead[head] {
-				if glob.overlaps(other.glob) {
+				if compared++; compared > mostCompared || glob.overlaps(other.glob) {
 					return x.rules[other.rule], true
 				}
 			}

@@ -161,10 +161,11 @@ func mergeGrok(s *agent.Source, b *bot, entry any) {
 	b.title, b.role = cmp.Or(edit.Text(entry, "title"), b.title), cmp.Or(strings.Join(edit.Texts(entry, "instructions"), "\n"), b.role)
 	for key, list := range map[string]*[]string{"memories": &b.memories, "user_facts": &b.userFacts} {
 		for _, member := range edit.List(entry, key) {
-			if text := strings.TrimSpace(cmp.Or(edit.Text(member), edit.Text(member, "text"))); text != "" && !slices.Contains(*list, text) {
+			if text := strings.TrimSpace(cmp.Or(edit.Text(member), edit.Text(member, "text"))); text != "" {
 				*list = append(*list, text)
 			}
 		}
+		*list = kit.Unique(*list)
 	}
 	for _, routine := range edit.List(entry, "routines") {
 		job := grokRoutine(routine)

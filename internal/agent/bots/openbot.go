@@ -53,21 +53,19 @@ func readOpenBot(s *agent.Source) {
 		s.Kit.Fail(kit.Item{Kind: kit.KindSetting, Name: openBotFile, From: from}, err, kit.Kinds...)
 		return
 	}
-	of := func(rows []database.Row, id string) []database.Row {
-		return slices.DeleteFunc(slices.Clone(rows), func(row database.Row) bool { return row[0] != id })
-	}
+	memories, routines, schedules := byOwner(tables[1]), byOwner(tables[2]), byOwner(tables[3])
 	var bots []*bot
 	for _, row := range tables[0] {
 		id, entry := row[0], edit.FromJSON(row[1])
 		workspace := s.Disk.Expand(cmp.Or(edit.Text(entry, "workspacePath"), "~/OpenBot/Agents/"+id), s.Root)
 		b := &bot{name: cmp.Or(edit.Text(entry, "name"), id), title: edit.Text(entry, "title"), role: edit.Text(entry, "description"), from: from,
 			more: func() { readOpenBotSkills(s, workspace) }}
-		for _, memory := range of(tables[1], id) {
+		for _, memory := range memories[id] {
 			b.memories = append(b.memories, memory[1])
 		}
-		for _, routine := range of(tables[2], id) {
+		for _, routine := range routines[id] {
 			job := kit.Job{Item: kit.Item{Name: routine[2]}, Prompt: routine[3], Paused: routine[4] == "0", Timezone: routine[5]}
-			triggers := of(tables[3], routine[1])
+			triggers := schedules[routine[1]]
 			for _, trigger := range triggers {
 				b.routines = append(b.routines, scheduled(job, edit.FromJSON(trigger[1])))
 			}
@@ -81,6 +79,15 @@ func readOpenBot(s *agent.Source) {
 	for _, row := range tables[4] {
 		s.Kit.Servers = append(s.Kit.Servers, openBotServer(row, from))
 	}
+}
+
+// byOwner groups rows by their first column.
+func byOwner(rows []database.Row) map[string][]database.Row {
+	groups := map[string][]database.Row{}
+	for _, row := range rows {
+		groups[row[0]] = append(groups[row[0]], row)
+	}
+	return groups
 }
 
 func openBotServer(row database.Row, from kit.Origin) kit.Server {

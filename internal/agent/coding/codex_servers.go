@@ -26,10 +26,13 @@ var codexServers = &mcpconfig.Format{
 
 func readCodexServer(e *mcpconfig.Entry, server *kit.Server) {
 	server.StartupTimeout = cmp.Or(server.StartupTimeout, e.Duration(mcpconfig.Timeout{Key: "startup_timeout_ms", Unit: time.Millisecond}))
+	set := map[string]bool{}
+	for _, field := range server.Env {
+		set[field.Name] = true
+	}
 	for _, entry := range edit.List(e.Take("env_vars")) {
-		name := cmp.Or(edit.Text(entry), edit.Text(entry, "name"))
-		if !slices.ContainsFunc(server.Env, func(field kit.Field) bool { return field.Name == name }) {
-			server.Env = append(server.Env, kit.Field{Name: name, Value: kit.Reference(name)})
+		if name := cmp.Or(edit.Text(entry), edit.Text(entry, "name")); !set[name] {
+			set[name], server.Env = true, append(server.Env, kit.Field{Name: name, Value: kit.Reference(name)})
 		}
 	}
 	for _, header := range edit.Pairs(e.Take("env_http_headers")) {
@@ -98,29 +101,25 @@ func wrapShell(server *kit.Server, passed []string) ([]string, error) {
 	if !slices.ContainsFunc(words, refers) {
 		return passed, nil
 	}
-	script := launcher
+	script := []string{launcher}
 	for _, word := range words {
-		script += " "
+		spelled := ""
 		for _, part := range word {
 			switch {
 			case part.Builtin != "":
 				return nil, fmt.Errorf("it uses ${%s}, which Codex does not fill in", part.Builtin)
 			case part.Variable == "":
-				script += approval.Quote(part.Text)
+				spelled += approval.Quote(part.Text)
 			default:
-				if script += `"${` + part.Variable + `}"`; !slices.Contains(passed, part.Variable) {
-					passed = append(passed, part.Variable)
-				}
+				spelled, passed = spelled+`"${`+part.Variable+`}"`, append(passed, part.Variable)
 			}
 		}
-		if len(word) == 0 {
-			script += "''"
-		}
+		script = append(script, cmp.Or(spelled, "''"))
 	}
 	server.Env = slices.DeleteFunc(server.Env, func(field kit.Field) bool { return refers(field.Value) })
-	server.Command, server.Args = kit.Literal("sh"), []kit.Template{kit.Literal("-c"), kit.Literal(script)}
+	server.Command, server.Args = kit.Literal("sh"), []kit.Template{kit.Literal("-c"), kit.Literal(strings.Join(script, " "))}
 	server.Item = server.Noted("started through sh, because Codex expands no variables")
-	return passed, nil
+	return kit.Unique(passed), nil
 }
 
 // unwrapShell undoes wrapShell, so that other agents get the server as it was meant.

@@ -3,7 +3,6 @@ package coding
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -58,11 +57,11 @@ func gemini() *layout.Layout {
 
 // readGeminiSwitches reads the two other ways in which a server is off.
 func readGeminiSwitches(r *layout.Reading, settings layout.File) {
-	allowed := edit.Texts(r.Config(settings, kit.KindServer).Take("mcp", "allowed"))
+	allowed := kit.Set(edit.Texts(r.Config(settings, kit.KindServer).Take("mcp", "allowed")))
 	switches := r.Config(layout.File{Path: "$home/mcp-server-enablement.json", Syntax: edit.JSON, Only: func([]string) bool { return true }}, kit.KindServer)
-	for _, server := range r.Kit.Servers {
-		if edit.Text(switches.Root(), strings.ToLower(server.Name), "enabled") == "false" || len(allowed) > 0 && !slices.Contains(allowed, server.Name) {
-			r.SwitchOff([]string{server.Name})
+	for i, server := range r.Kit.Servers {
+		if enabled, _ := switches.Get(strings.ToLower(server.Name), "enabled"); edit.Text(enabled) == "false" || len(allowed) > 0 && !allowed[server.Name] {
+			r.Kit.Servers[i].Disabled = true
 		}
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/approval"
@@ -120,6 +122,9 @@ func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entr
 	}
 }
 
+// notQuoteOrBackslash is the ranges of the class that geminiMatch writes.
+var notQuoteOrBackslash = []rune{0, '"' - 1, '"' + 1, '\\' - 1, '\\' + 1, unicode.MaxRune}
+
 // regexPieces reads a commandRegex as a glob. Where it has more than text and wildcards, the glob is wider and exact is false.
 func regexPieces(pattern string) (pieces []string, exact bool) {
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
@@ -136,7 +141,7 @@ func regexPieces(pattern string) (pieces []string, exact bool) {
 			pieces[len(pieces)-1] += string(part.Rune)
 			continue
 		}
-		exact = exact && part.Op == syntax.OpStar && (part.Sub[0].Op == syntax.OpAnyCharNotNL || part.Sub[0].String() == `[^"\\]`)
+		exact = exact && part.Op == syntax.OpStar && (part.Sub[0].Op == syntax.OpAnyCharNotNL || slices.Equal(part.Sub[0].Rune, notQuoteOrBackslash))
 		pieces = append(pieces, "")
 	}
 	last := &pieces[len(pieces)-1]

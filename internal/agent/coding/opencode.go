@@ -74,6 +74,10 @@ var openCodeEffects = map[any]kit.Effect{"allow": kit.Allow, "ask": kit.Ask, "de
 
 // readOpenCodeRules reads ordered rules, of which the last match wins, as rules of which the strictest does. That is never more permissive.
 func readOpenCodeRules(r *layout.Reading, config *agent.Config) {
+	servers := map[string]string{}
+	for _, server := range slices.Backward(r.Kit.Servers) {
+		servers[toolName(server.Name)] = server.Name
+	}
 	for _, tool := range edit.Pairs(config.Root(), "permission") {
 		patterns := edit.Pairs(config.Take("permission", tool.Key))
 		if patterns == nil {
@@ -91,29 +95,30 @@ func readOpenCodeRules(r *layout.Reading, config *agent.Config) {
 			case strings.Contains(pattern.Key, "?") && effect == kit.Allow:
 				r.Kit.Leave(item, kit.Unmapped, "other agents have no ? in their rules")
 			default:
-				r.Kit.Rules = append(r.Kit.Rules, openCodeRule(r, kit.Rule{Item: item, Effect: effect}, tool.Key, strings.ReplaceAll(pattern.Key, "?", "*")))
+				r.Kit.Rules = append(r.Kit.Rules, openCodeRule(servers, kit.Rule{Item: item, Effect: effect}, tool.Key, strings.ReplaceAll(pattern.Key, "?", "*")))
 			}
 		}
 	}
 	for _, tool := range edit.Pairs(config.Take("tools")) {
 		item := config.Item(kit.KindApproval, "tools."+tool.Key, "tools", tool.Key)
 		if tool.Value == false {
-			r.Kit.Rules = append(r.Kit.Rules, openCodeRule(r, kit.Rule{Item: item, Effect: kit.Deny}, tool.Key, "*"))
+			r.Kit.Rules = append(r.Kit.Rules, openCodeRule(servers, kit.Rule{Item: item, Effect: kit.Deny}, tool.Key, "*"))
 		} else {
 			r.Kit.Leave(item, kit.Skipped, "tools are on unless switched off")
 		}
 	}
 }
 
-func openCodeRule(r *layout.Reading, rule kit.Rule, tool, pattern string) kit.Rule {
+// openCodeRule reads one rule. servers holds each server's name by what its tools start with.
+func openCodeRule(servers map[string]string, rule kit.Rule, tool, pattern string) kit.Rule {
 	if tool == "bash" {
 		setGlob(&rule, strings.Split(pattern, "*"))
 		return rule
 	}
 	rule.Subject, rule.Tool = kit.OtherTool, tool+" "+pattern
-	for _, server := range r.Kit.Servers {
-		if name, ok := strings.CutPrefix(strings.Replace(tool, toolName(server.Name)+"*", toolName(server.Name)+"_*", 1), toolName(server.Name)+"_"); ok && len(server.Name) > len(rule.Server) {
-			rule.Subject, rule.Server, rule.Tool = kit.MCPTool, server.Name, name
+	for i := range len(tool) {
+		if server, known := servers[tool[:i]]; known && (tool[i] == '_' || tool[i] == '*') {
+			rule.Subject, rule.Server, rule.Tool = kit.MCPTool, server, strings.TrimPrefix(tool[i:], "_")
 		}
 	}
 	return rule
@@ -147,11 +152,12 @@ func openCodeKeys(rule kit.Rule) (keys []string, lacks string) {
 func writeOpenCodeRules(w *layout.Writing, at plan.File, current any) {
 	permission, _ := edit.Lookup(current, "permission")
 	shell, _ := edit.Lookup(permission, "bash")
+	deniesRest := edit.Text(permission, "*") == "deny" || edit.Text(shell, "*") == "deny"
 	lacks := func(rule kit.Rule) string {
 		if edit.Text(permission) != "" || rule.Subject == kit.Shell && edit.Text(shell) != "" {
 			return `the target sets one value for all; write it as a map, such as {"*": "ask"}, to make room for rules`
 		}
-		if rule.Effect != kit.Deny && (edit.Text(permission, "*") == "deny" || edit.Text(shell, "*") == "deny") {
+		if rule.Effect != kit.Deny && deniesRest {
 			return "the target denies every command that it does not list, and this would weaken that"
 		}
 		_, why := openCodeKeys(rule)
@@ -159,6 +165,7 @@ func writeOpenCodeRules(w *layout.Writing, at plan.File, current any) {
 	}
 	rules := approval.Screen(w.Out, layout.Take(&w.Rest.Rules, nil), lacks)
 	slices.SortStableFunc(rules, func(a, b kit.Rule) int { return int(a.Effect - b.Effect) })
+	stricterTool, stricterCommand := firstStricter(edit.Pairs(permission)), firstStricter(edit.Pairs(shell))
 	strictest := map[string]kit.Effect{}
 	for _, rule := range rules {
 		keys, _ := openCodeKeys(rule)
@@ -171,13 +178,24 @@ func writeOpenCodeRules(w *layout.Writing, at plan.File, current any) {
 			continue
 		}
 		slot := at.Key(rule.Item, rule.Effect.String(), keys...)
-		for i, other := range edit.Pairs(current, keys[:len(keys)-1]...) {
-			// A leading "*" is the user's default, to which rules are exceptions.
-			if openCodeEffects[edit.Text(other.Value)] > rule.Effect && (i > 0 || other.Key != "*") {
-				slot.Before = other.Key
-				break
-			}
+		if slot.Before = stricterTool[rule.Effect]; rule.Subject == kit.Shell {
+			slot.Before = stricterCommand[rule.Effect]
 		}
 		w.Out.Add(slot)
 	}
+}
+
+// firstStricter returns, for each effect, the first key among ordered rules that is stricter.
+func firstStricter(rules edit.Map) map[kit.Effect]any {
+	first := map[kit.Effect]any{}
+	for i, rule := range slices.Backward(rules) {
+		// A leading "*" is the user's default, to which rules are exceptions.
+		if i == 0 && rule.Key == "*" {
+			break
+		}
+		for effect := range openCodeEffects[edit.Text(rule.Value)] {
+			first[effect] = rule.Key
+		}
+	}
+	return first
 }

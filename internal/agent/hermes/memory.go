@@ -3,6 +3,7 @@ package hermes
 import (
 	"cmp"
 	"fmt"
+	"index/suffixarray"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +63,15 @@ type overflow struct {
 	items []kit.Item
 	// approved is the skill as the target has it: what the user has already agreed to.
 	approved string
+	index    *suffixarray.Index
+}
+
+func (o *overflow) approves(text string) bool {
+	if o.index == nil {
+		o.index = suffixarray.New([]byte(o.approved))
+	}
+	text = strings.TrimSpace(text)
+	return text == "" || o.index.Lookup([]byte(text), 1) != nil
 }
 
 // remembering is the work on one source's texts.
@@ -132,22 +142,32 @@ func (r *remembering) section(text kit.Text, item kit.Item, section markdown.Sec
 		slot.Lineage = string(kit.DigestOf([]byte(item.Name))[:12])
 		r.out.Add(slot)
 	}
-	rest, body := r.overflow[item.Kind], ""
-	for _, block := range moved {
-		note := fmt.Sprintf("line %d goes into the skill %s: %s", item.From.Line+block.Line-section.Line(), rest.name, block.why)
-		if block.why != "" && r.unattended && !strings.Contains(rest.approved, strings.TrimSpace(block.Text)) {
-			held := item
-			held.Name += " (flagged text)"
-			r.out.Leave(held, kit.Clashing, "held back until you approve it by importing again; "+note)
-			continue
-		}
-		if body += block.Text; block.why != "" {
-			item = item.Noted(note)
-		}
+	if len(moved) > 0 {
+		r.spill(item, opening, section, moved)
 	}
-	if body != "" || len(moved) > 0 && len(section.Body) == 0 {
-		rest.text.WriteString(strings.TrimRight(opening+body, "\n") + "\n\n")
-		rest.items = append(rest.items, item)
+}
+
+// spill puts blocks of a section into the skill. A sync holds back the flagged ones that the user has not seen.
+func (r *remembering) spill(item kit.Item, opening string, section markdown.Section, moved []movedBlock) {
+	rest := r.overflow[item.Kind]
+	var body strings.Builder
+	var notes []string
+	for _, block := range moved {
+		if block.why != "" {
+			note := fmt.Sprintf("line %d goes into the skill %s: %s", item.From.Line+block.Line-section.Line(), rest.name, block.why)
+			if r.unattended && !rest.approves(block.Text) {
+				held := item
+				held.Name += " (flagged text)"
+				r.out.Leave(held, kit.Clashing, "held back until you approve it by importing again; "+note)
+				continue
+			}
+			notes = append(notes, note)
+		}
+		body.WriteString(block.Text)
+	}
+	if body.Len() > 0 || len(section.Body) == 0 {
+		rest.text.WriteString(strings.TrimRight(opening+body.String(), "\n") + "\n\n")
+		rest.items = append(rest.items, item.Noted(notes...))
 	}
 }
 

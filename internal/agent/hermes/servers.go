@@ -68,14 +68,13 @@ func toolPrefix(name string) string {
 }
 
 func (w *writer) servers(out *plan.Output, servers []mcpconfig.Filtered) {
-	existing := edit.Pairs(w.settings, serversKey)
-	owners := map[string]string{}
-	for _, pair := range existing {
-		owners[toolPrefix(pair.Key)] = pair.Key
+	existing, owners := map[string]bool{}, map[string]string{}
+	for _, pair := range edit.Pairs(w.settings, serversKey) {
+		existing[pair.Key], owners[toolPrefix(pair.Key)] = true, pair.Key
 	}
 	servers = slices.DeleteFunc(servers, func(server mcpconfig.Filtered) bool {
 		owner, taken := owners[toolPrefix(server.Name)]
-		if _, present := existing.Get(server.Name); !taken || present {
+		if !taken || existing[server.Name] {
 			owners[toolPrefix(server.Name)] = server.Name
 			return false
 		}
@@ -89,13 +88,12 @@ func (w *writer) servers(out *plan.Output, servers []mcpconfig.Filtered) {
 	written := out.Slots[first:]
 	// A platform that names one server gets none that it does not name.
 	for _, platform := range edit.Pairs(w.settings, "platform_toolsets") {
-		if !slices.ContainsFunc(edit.Texts(platform.Value), func(name string) bool { _, named := existing.Get(name); return named }) {
+		if !slices.ContainsFunc(edit.Texts(platform.Value), func(name string) bool { return existing[name] }) {
 			continue
 		}
 		for _, slot := range written {
 			member := w.config.Member(slot.Item, slot.Item.Name, "platform_toolsets", platform.Key)
-			_, present := existing.Get(slot.Item.Name)
-			if _, tracked := w.Ledger.Get(member.Address); tracked || !present {
+			if _, tracked := w.Ledger.Get(member.Address); tracked || !existing[slot.Item.Name] {
 				out.Add(member)
 			}
 		}

@@ -95,9 +95,13 @@ func (p Commands) Read(r *Reading) {
 
 // Write implements Part.
 func (p Commands) Write(w *Writing) {
+	var guards *approval.Index
+	if p.Dialect.ShellUnasked {
+		guards = approval.NewIndex(slices.DeleteFunc(slices.Clone(w.In.Kit.Rules), func(rule kit.Rule) bool { return rule.Effect == kit.Allow }))
+	}
 	for _, command := range Take(&w.Rest.Commands, nil) {
 		dialect := p.Dialect
-		if dialect.ShellUnasked && runsGuarded(command.Body, w.In.Kit.Rules) {
+		if guards != nil && runsGuarded(command.Body, guards) {
 			dialect.Shell = [2]string{}
 		}
 		body, notes, err := dialect.Spell(command.Body)
@@ -123,13 +127,11 @@ func (p Commands) Write(w *Writing) {
 }
 
 // runsGuarded reports whether a command's inline shell mentions a program that the source asks about or denies.
-func runsGuarded(body []kit.Segment, rules []kit.Rule) bool {
+func runsGuarded(body []kit.Segment, guards *approval.Index) bool {
 	for _, segment := range body {
 		script, _, _ := prompt.Plain.Spell(segment.Script)
 		for _, command := range strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
-			if slices.ContainsFunc(rules, func(rule kit.Rule) bool {
-				return rule.Effect != kit.Allow && rule.Subject == kit.Shell && approval.Matches(rule, strings.TrimSpace(command))
-			}) {
+			if _, guarded := guards.Overlapping(kit.Rule{Subject: kit.Shell, Match: kit.Exact, Words: approval.Split(command)}); guarded {
 				return true
 			}
 		}

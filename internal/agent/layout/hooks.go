@@ -61,6 +61,7 @@ func (p Hooks) Read(r *Reading) {
 func (p Hooks) Write(w *Writing) {
 	hooks := Take(&w.Rest.Hooks, nil)
 	w.Into(p.File, func(at plan.File, current any) {
+		present := hooksIn(current)
 		for _, hook := range hooks {
 			event := p.Events[hook.Event]
 			entry := edit.Map{{Key: "type", Value: "command"}, {Key: "command", Value: hook.Command}}
@@ -76,7 +77,7 @@ func (p Hooks) Write(w *Writing) {
 			switch why := p.lacks(w, hook); {
 			case why != "":
 				w.Out.Leave(hook.Item, kit.Unmapped, why)
-			case !tracked && runs(edit.List(current, "hooks", event), hook):
+			case !tracked && present[[3]string{event, hook.Matcher, hook.Command}]:
 				w.Out.Leave(hook.Item, kit.Present, w.title+" already runs this command")
 			default:
 				slot.Item = slot.Item.Noted("runs " + hook.Command)
@@ -102,11 +103,17 @@ func (p Hooks) lacks(w *Writing, hook kit.Hook) string {
 	return ""
 }
 
-func runs(groups []any, hook kit.Hook) bool {
-	return slices.ContainsFunc(groups, func(group any) bool {
-		return edit.Text(group, "matcher") == hook.Matcher &&
-			slices.ContainsFunc(edit.List(group, "hooks"), func(entry any) bool { return edit.Text(entry, "command") == hook.Command })
-	})
+// hooksIn returns the event, matcher and command of each hook in a file.
+func hooksIn(root any) map[[3]string]bool {
+	present := map[[3]string]bool{}
+	for _, event := range edit.Pairs(root, "hooks") {
+		for _, group := range edit.List(event.Value) {
+			for _, entry := range edit.List(group, "hooks") {
+				present[[3]string{event.Key, edit.Text(group, "matcher"), edit.Text(entry, "command")}] = true
+			}
+		}
+	}
+	return present
 }
 
 // OwnHooks returns a part for hooks whose events and payload no other agent shares.

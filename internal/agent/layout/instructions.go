@@ -190,7 +190,7 @@ func (p RuleFiles) Read(r *Reading) {
 
 // Write implements Part. It takes the texts that have conditions, and leaves the rest to the instruction file.
 func (p RuleFiles) Write(w *Writing) {
-	dir, names := w.At(p.Dir), map[string]bool{}
+	dir, names, count := w.At(p.Dir), map[string]bool{}, map[string]int{}
 	for _, text := range Take(&w.Rest.Texts, func(text kit.Text) bool {
 		_, ok := p.Frontmatter(text)
 		return !text.Journal && (p.All || ok && (text.Globs != nil || text.OnDemand))
@@ -201,8 +201,9 @@ func (p RuleFiles) Write(w *Writing) {
 		}
 		stem := cmp.Or(convert.SkillName(strings.TrimSuffix(stem(filepath.Base(text.Name)), ".instructions")), "rule")
 		name := stem
-		for n := 2; names[name]; n++ {
-			name = fmt.Sprintf("%s-%d", stem, n)
+		for names[name] {
+			count[stem]++
+			name = fmt.Sprintf("%s-%d", stem, count[stem]+1)
 		}
 		names[name] = true
 		frontmatter, _ := p.Frontmatter(text)

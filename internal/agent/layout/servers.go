@@ -39,8 +39,9 @@ func (p Servers) Read(r *Reading) {
 
 // SwitchOff disables the servers of these names that have been read.
 func (r *Reading) SwitchOff(names []string) {
+	off := kit.Set(names)
 	for i, server := range r.Kit.Servers {
-		r.Kit.Servers[i].Disabled = server.Disabled || slices.Contains(names, server.Name)
+		r.Kit.Servers[i].Disabled = server.Disabled || off[server.Name]
 	}
 }
 
@@ -52,7 +53,7 @@ func (p Servers) Write(w *Writing) {
 	} else {
 		servers = mcpconfig.Unfiltered(w.Rest.Servers)
 	}
-	w.Rest.Servers = nil
+	w.Rest.Servers, w.Rest.Rules = nil, slices.Clip(w.Rest.Rules)
 	for _, server := range servers {
 		// A restriction that lives in another file is split off only if that file can take it.
 		var denies []kit.Rule
@@ -71,7 +72,7 @@ func (p Servers) Write(w *Writing) {
 		if len(w.Out.Slots) == before {
 			continue
 		}
-		w.Rest.Rules = append(slices.Clip(w.Rest.Rules), denies...)
+		w.Rest.Rules = append(w.Rest.Rules, denies...)
 		if off && !w.isUsersOwn(w.Out.Slots[before]) {
 			w.Into(p.Off.File, func(at plan.File, _ any) {
 				w.Out.Add(at.Member(server.Noted("disabled, as in the source"), server.Name, p.Off.Keys...))

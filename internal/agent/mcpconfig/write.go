@@ -32,19 +32,32 @@ func Unfiltered(servers []kit.Server) []Filtered {
 // Filter turns the rules that deny tools of a kit's servers into those servers' filters, and returns the other rules.
 func Filter(k *kit.Kit) ([]Filtered, []kit.Rule) {
 	servers := Unfiltered(k.Servers)
+	byPrefix := map[string][]*Filtered{}
+	for i, server := range servers {
+		servers[i].BlockedTools = slices.Clip(server.BlockedTools)
+		byPrefix[toolPrefix(server.Name)] = append(byPrefix[toolPrefix(server.Name)], &servers[i])
+	}
+	meant := func(pattern string) (found []*Filtered) {
+		glob := approval.Glob(strings.Split(toolPrefix(pattern), "*"))
+		if len(glob) == 1 {
+			return byPrefix[glob[0]]
+		}
+		for prefix, alike := range byPrefix {
+			if glob.Matches(prefix) {
+				found = append(found, alike...)
+			}
+		}
+		return found
+	}
 	rules := slices.DeleteFunc(slices.Clone(k.Rules), func(rule kit.Rule) (folded bool) {
 		if rule.Subject != kit.MCPTool || rule.Effect != kit.Deny {
 			return false
 		}
-		for i := range servers {
-			server := &servers[i]
-			if !approval.Glob(strings.Split(toolPrefix(rule.Server), "*")).Matches(toolPrefix(server.Name)) {
-				continue
-			}
+		for _, server := range meant(rule.Server) {
 			if rule.Tool == "" || rule.Tool == "*" {
 				server.Disabled, server.Rules = true, append(server.Rules, rule.Noted("the server "+server.Name+" arrives disabled"))
 			} else {
-				server.BlockedTools = append(slices.Clip(server.BlockedTools), rule.Tool)
+				server.BlockedTools = append(server.BlockedTools, rule.Tool)
 				server.Rules = append(server.Rules, rule.Noted("part of the tool filter of "+server.Name))
 			}
 			folded = true

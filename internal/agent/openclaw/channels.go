@@ -80,11 +80,11 @@ func (r *reader) readChannel(name string, channel any, fields []channelField) {
 		}
 		if user == "*" || strings.HasPrefix(user, "accessGroup:") {
 			r.Kit.Leave(kit.Item{Kind: kit.KindSetting, Name: section + "allowFrom " + user, From: listed.From}, kit.Skipped, "only single users are carried; open the channel in the target if you mean to")
-		} else if !slices.Contains(users, user) && !strings.Contains(user, ",") {
+		} else if !strings.Contains(user, ",") {
 			users = append(users, user)
 		}
 	}
-	if users != nil {
+	if users = kit.Unique(users); users != nil {
 		item := r.config.Item(kit.KindSetting, section+"allowFrom", "channels", name)
 		if name == "whatsapp" {
 			item = item.Noted("pair WhatsApp again in the target")

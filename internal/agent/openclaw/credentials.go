@@ -147,19 +147,14 @@ func (r *reader) readKeys() {
 		}
 		r.credential(found{item, value}, kit.ProviderKeys+kit.SettingKey(edit.Text(profile.Value, "provider")))
 	}
+	for _, setting := range r.Kit.Settings {
+		known[setting.Name] = true
+	}
 	for _, variable := range r.dotenv {
-		if !known[variable.Key] && !strings.Contains(r.referred(), variable.Key) {
+		if !known[variable.Key] {
 			r.Kit.Leave(kit.Item{Kind: kit.KindSetting, Name: variable.Key, From: kit.Origin{Path: r.Path(".env")}}, kit.Skipped, "only known providers' keys and channels' tokens are copied")
 		}
 	}
-}
-
-// referred names the credentials that have rows already.
-func (r *reader) referred() (names string) {
-	for _, setting := range r.Kit.Settings {
-		names += setting.Name + " "
-	}
-	return names
 }
 
 // storedProfiles returns the agent's credentials from its database, the shared one, and the old file.

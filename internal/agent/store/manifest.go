@@ -129,20 +129,23 @@ func skillEntries(t *agent.Target, k *kit.Kit) []any {
 }
 
 func serverEntries(t *agent.Target, p *plan.Plan, k *kit.Kit, secrets []any) (_, _ []any) {
-	var entries []any
 	document, err := p.After(plan.File{Path: Path(t.Place, ServersFile), Syntax: edit.JSON})
 	secrets = slices.Clone(secrets)
+	if err != nil {
+		return nil, secrets
+	}
+	listed := map[string]bool{}
+	for _, entry := range secrets {
+		listed[edit.Text(entry, "name")] = true
+	}
+	var entries []any
 	for _, server := range k.Servers {
-		if err != nil {
-			break
-		}
-		definition, _ := edit.Pairs(Entries(document), server.Name).MarshalJSON()
+		entry, _ := document.Get("mcpServers", server.Name)
+		definition, _ := edit.Pairs(entry).MarshalJSON()
 		entries = append(entries, pairs("name", server.Name, "source", ServersFile, "platform", "portable", "transport", string(server.Transport), "digest", digest(string(definition))))
-		for _, template := range server.Templates() {
-			for _, name := range template.Variables() {
-				if !slices.ContainsFunc(secrets, func(listed any) bool { return edit.Text(listed, "name") == name }) {
-					secrets = append(secrets, pairs("name", name, "ref", "env:"+name, "required", true))
-				}
+		for _, name := range server.Variables() {
+			if !listed[name] {
+				listed[name], secrets = true, append(secrets, pairs("name", name, "ref", "env:"+name, "required", true))
 			}
 		}
 	}

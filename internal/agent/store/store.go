@@ -163,6 +163,3 @@ func withSkillFile(d *disk.Reader, tree kit.Tree) kit.Tree {
 	file.Data, _ = d.Content(file)
 	return tree.With(file)
 }
-
-// Entries returns the servers of a playbook as its file has them.
-func Entries(document *edit.Document) edit.Map { return edit.Pairs(document.Root(), "mcpServers") }
