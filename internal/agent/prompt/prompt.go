@@ -2,12 +2,10 @@
 package prompt
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/kitbag/kitbag/internal/agent/convert"
 	"github.com/kitbag/kitbag/internal/kit"
 )
 
@@ -128,8 +126,11 @@ func (d Dialect) argument(text string, names []string) (kit.Segment, int) {
 	return kit.Segment{}, 0
 }
 
-// longestInline bounds the search for a closing bracket, so that parsing stays linear.
-const longestInline = 8 << 10
+// Bounds on the search for a closing bracket, so that parsing stays linear.
+const (
+	longestInline = 8 << 10
+	deepestBraces = 32
+)
 
 // between returns what lies between brackets at the start of text, and the length with them. Braces nest.
 func between(text string, brackets [2]string) (string, int) {
@@ -137,90 +138,29 @@ func between(text string, brackets [2]string) (string, int) {
 	if opener == "" || !strings.HasPrefix(text, opener) {
 		return "", 0
 	}
+	rest := text[len(opener):min(len(text), longestInline)]
+	end := strings.Index(rest, closer)
+	if closer == "}" {
+		end = closingBrace(rest)
+	}
+	if end <= 0 {
+		return "", 0
+	}
+	return rest[:end], len(opener) + end + len(closer)
+}
+
+// closingBrace returns where a brace that was opened before text closes, or -1.
+func closingBrace(text string) int {
 	depth := 0
-	for i := len(opener); i < min(len(text), longestInline); i++ {
+	for i := 0; i < len(text) && depth < deepestBraces; i++ {
 		switch {
-		case depth == 0 && strings.HasPrefix(text[i:], closer):
-			if i == len(opener) {
-				return "", 0
-			}
-			return text[len(opener):i], i + len(closer)
-		case closer == "}" && text[i] == '{':
+		case text[i] == '{':
 			depth++
-		case closer == "}" && text[i] == '}':
+		case text[i] == '}' && depth == 0:
+			return i
+		case text[i] == '}':
 			depth--
 		}
 	}
-	return "", 0
-}
-
-// Spell writes a command's text, and puts into words what the dialect lacks.
-// It fails if the agent would run or include something that is only text in the source.
-func (d Dialect) Spell(body []kit.Segment) (text string, notes []string, err error) {
-	var out strings.Builder
-	var active []kit.SegmentKind
-	for _, segment := range body {
-		spelled, ok := d.spell(segment)
-		if !ok {
-			_, changes := convert.Prose([]kit.Segment{segment})
-			spelled, notes = convert.Words(segment), append(notes, changes...)
-		} else if segment.Kind == kit.ShellOutput || segment.Kind == kit.FileContent {
-			active = append(active, segment.Kind)
-		}
-		if segment.Kind == kit.Prose && slices.ContainsFunc(d.Parse(spelled, nil), func(s kit.Segment) bool { return s.Kind != kit.Prose }) {
-			notes = append(notes, "the target takes some of its text for an argument")
-		}
-		if ok && segment.Kind == kit.ShellOutput && d.ShellUnasked {
-			notes = append(notes, "the target runs its inline shell without asking")
-		}
-		out.WriteString(spelled)
-	}
-	read := slices.DeleteFunc(d.Parse(out.String(), nil), func(s kit.Segment) bool { return s.Kind != kit.ShellOutput && s.Kind != kit.FileContent })
-	if len(read) > len(active) {
-		return "", nil, errors.New("the target would run or include something that is only text in the source")
-	}
-	slices.Sort(notes)
-	return out.String(), slices.Compact(notes), nil
-}
-
-func (d Dialect) spell(segment kit.Segment) (string, bool) {
-	switch segment.Kind {
-	case kit.Prose:
-		return d.escape(segment.Text), true
-	case kit.AllArguments:
-		return d.All, d.All != ""
-	case kit.NthArgument, kit.NamedArgument:
-		return "$" + strconv.Itoa(segment.Index-1+d.First), d.Numbered && segment.Index > 0
-	case kit.FileContent:
-		return d.File[0] + segment.Text + d.File[1], d.File[0] != ""
-	}
-	script := ""
-	for _, part := range segment.Script {
-		spelled, ok := d.spell(part)
-		if !ok {
-			return "", false
-		}
-		script += spelled
-	}
-	if d.Fences && strings.ContainsAny(script, "`\n") {
-		return "```!\n" + script + "\n```", true
-	}
-	spelled := d.Shell[0] + script + d.Shell[1]
-	_, length := between(spelled, d.Shell)
-	return spelled, length == len(spelled) && length > 0
-}
-
-func (d Dialect) escape(text string) string {
-	if d.Escape == "" {
-		return text
-	}
-	var out strings.Builder
-	for i := range len(text) {
-		if text[i] == '$' && d.isArgument(text[i:], nil) {
-			out.WriteString(d.Escape)
-		} else {
-			out.WriteByte(text[i])
-		}
-	}
-	return out.String()
+	return -1
 }
