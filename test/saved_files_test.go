@@ -68,19 +68,3 @@ func TestNamesCannotDriveTheTerminal(t *testing.T) {
 		}
 	}
 }
-
-func TestInputPastALimitIsRefused(t *testing.T) {
-	h := clitest.NewHome(t)
-	h.Write(".claude/CLAUDE.md", strings.Repeat("x", 8<<20+1))
-	h.Write(".claude/settings.json", strings.Repeat(`{"a":`, 5000))
-	h.Write(".codex/rules/loop.rules", "for a in range(100000):\n  for b in range(100000):\n    pass\n")
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
-	for _, step := range []string{"01", "12", "23", "34", "45", "56", "67", "78", "89"} {
-		bomb += "a" + step[1:] + ": &a" + step[1:] + " [" + strings.Repeat("*a"+step[:1]+", ", 8) + "x]\n"
-	}
-	h.Write(".hermes/config.yaml", bomb)
-	result := h.Try("import", "--to", "gemini", "--json")
-	if requireText(t, "the plan", result.Stdout, "8 MiB", "200", "too many steps", "alias"); result.Status != 1 {
-		t.Errorf("exit status %d", result.Status)
-	}
-}

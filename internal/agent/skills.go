@@ -20,7 +20,7 @@ import (
 // foreign maps the folders of root that are not the user's own to the reason for leaving them.
 func (s *Source) ReadSkills(root string, foreign map[string]string) {
 	var found []string
-	strays := map[string]kit.Item{}
+	strays, rows := map[string]kit.Item{}, len(s.Kit.Leftovers)
 	err := s.Disk.Walk(root, func(name string, entry disk.Entry) bool {
 		item := kit.Item{Kind: kit.KindSkill, Name: name, From: kit.Origin{Path: entry.Path}}
 		top, _, nested := strings.Cut(name, "/")
@@ -43,7 +43,10 @@ func (s *Source) ReadSkills(root string, foreign map[string]string) {
 		return false
 	})
 	if err != nil {
+		// A folder past the limits is refused as a whole.
+		s.Kit.Leftovers = s.Kit.Leftovers[:rows]
 		s.LeaveUnread(kit.Item{Kind: kit.KindSkill, Name: filepath.Base(root), From: kit.Origin{Path: root}}, err)
+		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(strays)) {
 		if item := strays[name]; item.Name != "" {

@@ -123,6 +123,7 @@ func (s *Source) ReadText(item kit.Item, blinds ...kit.Kind) (string, bool) {
 // Other files get a row that says so.
 func (s *Source) Files(kind kit.Kind, dir string, suffixes ...string) []kit.Item {
 	var items []kit.Item
+	rows := len(s.Kit.Leftovers)
 	err := s.Disk.Walk(dir, func(name string, entry disk.Entry) bool {
 		item := kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: entry.Path}}
 		switch {
@@ -139,6 +140,8 @@ func (s *Source) Files(kind kit.Kind, dir string, suffixes ...string) []kit.Item
 		return true
 	})
 	if err != nil {
+		// A folder past the limits is refused as a whole.
+		items, s.Kit.Leftovers = nil, s.Kit.Leftovers[:rows]
 		s.LeaveUnread(kit.Item{Kind: kind, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}, err, kind)
 	}
 	return items

@@ -138,11 +138,7 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 		r.Warnf("another run is under way or was cut short, so this plan may be out of date; the next run that writes rolls it back")
 	}
 	done := r.Progress("Reading")
-	job, err := prepare(engine)
-	var p *plan.Plan
-	if err == nil {
-		p, err = engine.Plan(job)
-	}
+	job, p, err := planJob(ctx, engine, prepare)
 	if done(); err != nil {
 		return nil, err
 	}
@@ -166,6 +162,27 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 		}
 	}
 	return &p.Report, nil
+}
+
+// planJob returns at once when the user interrupts. Planning writes nothing, so it can be left unfinished.
+func planJob(ctx context.Context, engine *transfer.Engine, prepare func(*transfer.Engine) (transfer.Job, error)) (transfer.Job, *plan.Plan, error) {
+	job, err := prepare(engine)
+	if err != nil {
+		return job, nil, err
+	}
+	var p *plan.Plan
+	finished := make(chan error, 1)
+	go func() {
+		var err error
+		p, err = engine.Plan(job)
+		finished <- err
+	}()
+	select {
+	case err := <-finished:
+		return job, p, err
+	case <-ctx.Done():
+		return job, nil, ctx.Err()
+	}
 }
 
 func (r *runner) show(report *plan.Report) {

@@ -66,41 +66,52 @@ func (r *Reader) Fingerprint(root string) (kit.Tree, error) {
 }
 
 func (r *Reader) readTree(root string, why purpose, inspect func(*kit.File) bool) (Tree, error) {
-	var (
-		tree    Tree
-		size    int64
-		failure error
-	)
+	listed, omitted, err := r.listTree(root)
+	if err != nil {
+		return Tree{}, err
+	}
+	tree := Tree{Files: make(kit.Tree, len(listed)), Omitted: omitted}
+	for i, one := range listed {
+		mode := one.Mode().Perm()
+		tree.Files[i] = kit.File{Name: one.name, Path: one.path, Size: one.Size(), Executable: mode&0o100 != 0, Private: mode&0o044 == 0}
+		if err := r.learn(&tree.Files[i], one.FileInfo, why, inspect); err != nil {
+			return Tree{}, err
+		}
+	}
+	tree.Files.Sort()
+	return tree, nil
+}
+
+type listedFile struct {
+	fs.FileInfo
+	name, path string
+}
+
+// listTree opens no file, so that a tree past the limits is refused quickly.
+func (r *Reader) listTree(root string) (files []listedFile, omitted []string, failure error) {
+	var size int64
 	err := r.Walk(root, func(name string, entry Entry) bool {
 		switch {
 		case failure != nil:
 			return false
 		case Clutter(entry.Name):
-			tree.Omitted = append(tree.Omitted, name)
+			omitted = append(omitted, name)
 			return false
 		case entry.IsDir && entry.Err == nil:
 			return true
 		}
 		info, err := r.statTreeFile(entry)
 		if cause := omission(err); cause != nil {
-			tree.Omitted = append(tree.Omitted, fmt.Sprintf("%s (%v)", name, cause))
-			return false
+			omitted = append(omitted, fmt.Sprintf("%s (%v)", name, cause))
+		} else if failure = err; failure == nil {
+			files, size = append(files, listedFile{info, name, entry.Path}), size+info.Size()
 		}
-		if failure = err; failure != nil {
-			return false
-		}
-		if size += info.Size(); size > MaxTreeSize || len(tree.Files) == MaxTreeFiles {
+		if size > MaxTreeSize || len(files) > MaxTreeFiles {
 			failure = r.Explain(root, fmt.Errorf("is over the limit of %d files or %d MiB for one skill", MaxTreeFiles, MaxTreeSize>>20))
-			return false
 		}
-		file := kit.File{Name: name, Path: entry.Path, Size: info.Size(), Executable: info.Mode().Perm()&0o100 != 0, Private: info.Mode().Perm()&0o044 == 0}
-		failure = r.learn(&file, info, why, inspect)
-		tree.Files = append(tree.Files, file)
 		return false
 	})
-	tree.Files = slices.Clone(tree.Files) // without the spare room, which adds up over many skills
-	tree.Files.Sort()
-	return tree, errors.Join(err, failure)
+	return files, omitted, errors.Join(err, failure)
 }
 
 // learn gives a file its digest: the remembered one if it is unchanged, else by reading and inspecting it.

@@ -43,7 +43,11 @@ func (d *Document) parseTOML() error {
 	if failure, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
 		// The highlight is a slice of the input, so its capacity tells where it starts.
 		pos := cap(parser.Data()) - cap(failure.Highlight)
-		return errorAt(d.src, min(pos, len(d.src)-1), tomlCause(failure.Message))
+		refusal := errorAt(d.src, min(pos, len(d.src)-1), tomlCause(failure.Message))
+		if strings.Contains(failure.Message, "levels deep") {
+			return tooDeep(refusal.Line)
+		}
+		return refusal
 	} else if parser.Error() != nil {
 		return &SyntaxError{Line: r.lines.at(r.src, 0), Cause: "not valid TOML"}
 	}

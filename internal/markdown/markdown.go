@@ -25,7 +25,7 @@ type Block struct {
 func Blocks(document string) []Block {
 	source := []byte(document)
 	// Inline syntax never moves a block's bounds, so it is not parsed.
-	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(text.NewReader(source))
+	root := parser.NewParser(parser.WithBlockParsers(BlockParsers()...)).Parse(text.NewReader(source))
 	var blocks []Block
 	from, line := 0, 1
 	end := func(at int) {

@@ -47,15 +47,25 @@ func TestSectionsLoseNothing(t *testing.T) {
 			document += lines[random.IntN(len(lines))] + "\n"
 		}
 		document = document[:len(document)-random.IntN(2)]
-		joined := ""
-		for _, section := range Sections(document) {
-			if want := strings.Count(joined, "\n") + 1; section.Line() != want {
-				t.Fatalf("%q: a section starts on line %d, want %d", document, section.Line(), want)
-			}
-			joined += section.Text()
-		}
-		if joined != document && strings.TrimSpace(document) != "" {
-			t.Fatalf("%q came back as %q", document, joined)
-		}
+		requireWhole(t, document)
 	}
+}
+
+func requireWhole(t *testing.T, document string) {
+	joined := ""
+	for _, section := range Sections(document) {
+		if want := strings.Count(joined, "\n") + 1; section.Line() != want {
+			t.Fatalf("%q: a section starts on line %d, want %d", document, section.Line(), want)
+		}
+		joined += section.Text()
+	}
+	if joined != document && strings.TrimSpace(document) != "" {
+		t.Fatalf("%q came back as %q", document, joined)
+	}
+}
+
+func FuzzSections(f *testing.F) {
+	f.Add("# A\n\ntext\n\n- a\n  - b\n\n```\n# c\n```\nD\n---\n> e\n")
+	f.Add(strings.Repeat("> - ", 2*deepest) + "a\n# B\n")
+	f.Fuzz(requireWhole)
 }

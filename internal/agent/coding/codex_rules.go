@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
-	"go.starlark.net/syntax"
 
 	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/layout"
@@ -18,11 +17,8 @@ import (
 	"github.com/kitbag/kitbag/internal/plan"
 )
 
-// Limits on one file of rules, which is a program.
-const (
-	maxRuleSteps = 2_000_000
-	maxRules     = 100_000
-)
+// maxRules is how many one file may make.
+const maxRules = 100_000
 
 var codexDecisions = []string{kit.Allow: "allow", kit.Ask: "prompt", kit.Deny: "forbidden"}
 
@@ -44,7 +40,7 @@ func codexRules(dir layout.Path) layout.Part {
 	}
 }
 
-// runCodexRules runs a file as Codex does. Starlark can reach nothing outside itself.
+// runCodexRules runs a file as Codex does.
 func runCodexRules(path, program string, into *kit.Kit) error {
 	origin := func(thread *starlark.Thread) kit.Origin {
 		return kit.Origin{Path: path, Line: int(thread.CallFrame(1).Pos.Line)}
@@ -76,23 +72,10 @@ func runCodexRules(path, program string, into *kit.Kit) error {
 		into.Leftovers = append(into.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Reason: "only Codex has such rules", Unenforced: restricts})
 		return starlark.None, nil
 	}
-	thread := &starlark.Thread{Print: func(*starlark.Thread, string) {}}
-	thread.SetMaxExecutionSteps(maxRuleSteps)
-	_, err := starlark.ExecFileOptions(&syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}, thread, "", program, starlark.StringDict{
+	return runStarlark(program, starlark.StringDict{
 		"prefix_rule":  starlark.NewBuiltin("prefix_rule", prefixRule),
 		"network_rule": starlark.NewBuiltin("network_rule", other), "host_executable": starlark.NewBuiltin("host_executable", other),
 	})
-	return withLine(err)
-}
-
-func withLine(err error) error {
-	if failure, ok := errors.AsType[syntax.Error](err); ok {
-		return &edit.SyntaxError{Line: int(failure.Pos.Line), Cause: failure.Msg}
-	}
-	if failure, ok := errors.AsType[*starlark.EvalError](err); ok && len(failure.CallStack) > 0 {
-		return &edit.SyntaxError{Line: int(failure.CallStack[0].Pos.Line), Cause: failure.Msg}
-	}
-	return err
 }
 
 // expandPattern returns one prefix for each choice among a pattern's alternatives.

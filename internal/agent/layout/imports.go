@@ -66,7 +66,12 @@ func (r *Reading) follow(importer kit.Text, hops int) {
 	if hops == 0 {
 		return
 	}
+	tried := map[string]bool{}
 	for found := range mentions(importer.Body) {
+		if tried[found.path] {
+			continue
+		}
+		tried[found.path] = true
 		path := r.imported(importer.From.Path, found.path)
 		item := r.textItem(importer.Kind, path)
 		switch {

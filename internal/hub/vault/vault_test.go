@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -39,6 +41,24 @@ func TestNoEchoSurvives(t *testing.T) {
 		for i, encode := range encodings {
 			if clean := r.Text(encode(before + value + after)); !strings.Contains(clean, Redacted) || strings.Contains(clean, value[:8]) {
 				t.Fatalf("encoding %d left %s", i, clean)
+			}
+		}
+	})
+}
+
+func FuzzRedactor(f *testing.F) {
+	f.Add("before %4", "s3cr3t/välue+", `\u00 &amp; after`)
+	f.Fuzz(func(t *testing.T, before, value, after string) {
+		// Each of the mark's own letters would still show.
+		if len(value) < 6 || strings.ContainsAny(value, Redacted) || !utf8.ValidString(value) {
+			value = "K3Y/ü" + strconv.Itoa(len(value)) + "&\"9"
+		}
+		var redactor Redactor
+		redactor.Add(value)
+		quoted, _ := json.Marshal(value)
+		for _, form := range []string{value, url.QueryEscape(value), html.EscapeString(value), string(quoted[1 : len(quoted)-1])} {
+			if got := redactor.Text(before + " " + form + " " + after); strings.Contains(got, value) || !strings.Contains(got, Redacted) {
+				t.Errorf("%q as %q: got %q", value, form, got)
 			}
 		}
 	})

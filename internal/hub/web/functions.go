@@ -15,6 +15,7 @@ import (
 
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/hub/store"
+	"github.com/kitbag/kitbag/internal/markdown"
 )
 
 // longestRendered is the size past which Markdown is shown as it is written, since some input is slow to parse.
@@ -26,12 +27,12 @@ var withoutHTML = sync.OnceValue(func() goldmark.Markdown {
 		return part.Value == parser.NewHTMLBlockParser() || part.Value == parser.NewRawHTMLParser()
 	}
 	return goldmark.New(goldmark.WithParser(parser.NewParser(parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), html)...), parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), html)...))),
+		parser.WithBlockParsers(slices.DeleteFunc(markdown.BlockParsers(), html)...), parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), html)...))),
 		goldmark.WithExtensions(extension.Table))
 })
 
-// markdown renders a user's text. goldmark drops dangerous links, and the pages' policy keeps images from elsewhere out.
-func markdown(value any) template.HTML {
+// rendered returns a user's Markdown as HTML. goldmark drops dangerous links, and the pages' policy keeps images from elsewhere out.
+func rendered(value any) template.HTML {
 	text, _ := value.(string)
 	if nullable, ok := value.(store.Nullable); ok {
 		text = string(nullable)
@@ -67,7 +68,7 @@ func readable(value store.JSON) string {
 }
 
 var functions = template.FuncMap{
-	"markdown": markdown, "diffLines": diffLines, "isText": isText, "readable": readable,
+	"markdown": rendered, "diffLines": diffLines, "isText": isText, "readable": readable,
 	"join": func(list store.List[string]) string { return strings.Join(list, ", ") },
 	"list": func(members ...string) []string { return members },
 	"add":  func(a, b int) int { return a + b },
