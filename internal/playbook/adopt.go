@@ -1,7 +1,6 @@
 package playbook
 
 import (
-	"bytes"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/kitbag/kitbag/internal/agent/reference"
 	"github.com/kitbag/kitbag/internal/agent/registry"
 	"github.com/kitbag/kitbag/internal/agent/store"
+	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/secret"
@@ -24,7 +24,8 @@ type Literal struct {
 	// Reference is what can stand for it in that file. It is empty where the agent expands none.
 	Reference string `json:"reference"`
 	Value     string `json:"-"`
-	path      string
+	// path and server say where it is.
+	path, server string
 }
 
 var dialects = map[string]reference.Dialect{"claude-code": reference.Claude, "cursor": reference.Cursor, "gemini": reference.Gemini, "opencode": reference.OpenCode,
@@ -53,7 +54,7 @@ func (p Project) Literals(prefix string) (found []Literal) {
 				spelled, _ := dialect.Spell(kit.Reference(prefix + one.Variable))
 				if key := server.From.Path + one.Place + one.Variable; !seen[key] && namer.Value(one.Variable) != "" {
 					seen[key] = true
-					found = append(found, Literal{prefix + one.Variable, p.Disk.Show(server.From.Path), one.Place, spelled, namer.Value(one.Variable), server.From.Path})
+					found = append(found, Literal{prefix + one.Variable, p.Disk.Show(server.From.Path), one.Place, spelled, namer.Value(one.Variable), server.From.Path, server.Name})
 				}
 			}
 		}
@@ -63,26 +64,56 @@ func (p Project) Literals(prefix string) (found []Literal) {
 
 // RewriteJob returns the job that puts references in the place of credentials, and changes no other byte.
 func (p Project) RewriteJob(literals []Literal) (transfer.Job, error) {
-	files := map[string][]byte{}
-	// A longer value may hold a shorter one.
-	for _, literal := range slices.SortedFunc(slices.Values(literals), func(a, b Literal) int { return len(b.Value) - len(a.Value) }) {
-		if files[literal.path] == nil {
-			data, err := p.Disk.ReadFile(literal.path)
-			if files[literal.path] = data; err != nil {
-				return transfer.Job{}, err
-			}
-		}
+	byFile := map[string][]Literal{}
+	for _, literal := range literals {
 		if literal.Reference != "" {
-			files[literal.path] = bytes.ReplaceAll(files[literal.path], []byte(literal.Value), []byte(literal.Reference))
+			byFile[literal.path] = append(byFile[literal.path], literal)
 		}
 	}
 	var out plan.Output
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		slot := plan.WholeFile(kit.Item{Kind: kit.KindSetting, Name: p.Disk.Show(path)}, path, files[path])
+	for _, path := range slices.Sorted(maps.Keys(byFile)) {
+		content, err := p.rewritten(path, byFile[path])
+		if err != nil {
+			return transfer.Job{}, err
+		}
+		slot := plan.WholeFile(kit.Item{Kind: kit.KindSetting, Name: p.Disk.Show(path)}, path, content)
 		slot.Replaces, slot.Secret = true, true
 		out.Add(slot)
 	}
 	out.Step(kit.KindSetting, "Let keys read these secrets on the playbook's Secrets page, then start your agent with 'kitbag secrets run -- AGENT'.")
 	target := transfer.End{Agent: &agent.Agent{Name: "files", Title: "references"}, Place: p.Place}
 	return transfer.Job{Routes: []transfer.Route{{Source: hubEnd("", "Literal secrets"), Target: writing(target, out), ID: "adopt", Once: true, Provide: func(*plan.Plan) *kit.Kit { return &kit.Kit{} }}}}, nil
+}
+
+func (p Project) rewritten(path string, literals []Literal) ([]byte, error) {
+	syntax := edit.JSON
+	if filepath.Ext(path) == ".yaml" {
+		syntax = edit.YAML
+	}
+	document, err := p.Disk.ReadDocument(syntax, path)
+	if err != nil {
+		return nil, err
+	}
+	byServer := map[string][]Literal{}
+	for _, literal := range literals {
+		byServer[literal.server] = append(byServer[literal.server], literal)
+	}
+	if document, err = document.Become(withReferences(edit.Pairs(document.Root()), byServer)); err != nil {
+		return nil, p.Disk.Explain(path, err)
+	}
+	return document.Bytes(), nil
+}
+
+// withReferences looks for the servers at any depth, since each agent keeps them under keys of its own.
+func withReferences(pairs edit.Map, byServer map[string][]Literal) edit.Map {
+	pairs = slices.Clone(pairs)
+	for i, pair := range pairs {
+		if inner := edit.Pairs(pair.Value); inner != nil {
+			pairs[i].Value = withReferences(inner, byServer)
+			for _, literal := range byServer[pair.Key] {
+				pairs[i].Value = secret.Refer(pairs[i].Value, literal.Value, literal.Reference)
+			}
+		}
+	}
+	return pairs
 }

@@ -46,31 +46,56 @@ func MaskProse(text string) string { return replace(text, Find(text, Likely)) }
 
 // MaskValue is Mask for a value of package edit, found under the given key.
 func MaskValue(value any, key string) any {
-	switch v := value.(type) {
-	case string:
-		return replace(v, InField(key, v))
-	case int64:
-		if isSecretName(key) && v > 999 {
+	return mapScalars(value, key, MaskProse, func(scalar any, name string) any {
+		if text, isText := scalar.(string); isText {
+			return replace(text, InField(name, text))
+		}
+		if number, _ := scalar.(int64); isSecretName(name) && number > 999 {
 			return Redacted
 		}
-	case edit.Map:
-		masked := make(edit.Map, len(v))
-		for i, pair := range v {
-			masked[i] = edit.Pair{Key: MaskProse(pair.Key), Value: MaskValue(pair.Value, pair.Key)}
+		return scalar
+	})
+}
+
+// Refer returns a value of package edit with a reference wherever it holds a certain credential.
+// The same letters stay where they are none, as in a user who is named like the password.
+func Refer(value any, credential, reference string) any {
+	return mapScalars(value, "", func(key string) string { return key }, func(scalar any, name string) any {
+		text := edit.Text(scalar)
+		spans := InField(name, text)
+		if len(spans) > 0 && text == credential {
+			return reference
 		}
-		return masked
-	case []any:
-		masked := make([]any, len(v))
-		for i, member := range v {
-			masked[i] = MaskValue(member, key)
-			if i > 0 {
-				previous, _ := v[i-1].(string)
-				masked[i] = MaskValue(masked[i], flagName(previous))
+		for _, span := range slices.Backward(spans) {
+			if text[span.Start:span.End] == credential {
+				text = text[:span.Start] + reference + text[span.End:]
+				scalar = text
 			}
 		}
-		return masked
+		return scalar
+	})
+}
+
+// mapScalars changes each key and scalar of a value. A scalar's name is its key or, in a list, the flag before it.
+func mapScalars(value any, name string, rekey func(string) string, change func(scalar any, name string) any) any {
+	switch v := value.(type) {
+	case edit.Map:
+		changed := make(edit.Map, len(v))
+		for i, pair := range v {
+			changed[i] = edit.Pair{Key: rekey(pair.Key), Value: mapScalars(pair.Value, pair.Key, rekey, change)}
+		}
+		return changed
+	case []any:
+		changed := make([]any, len(v))
+		for i, member := range v {
+			changed[i] = mapScalars(member, name, rekey, change)
+			if i > 0 && edit.Text(member) != "" {
+				changed[i] = change(changed[i], flagName(edit.Text(v[i-1])))
+			}
+		}
+		return changed
 	}
-	return value
+	return change(value, name)
 }
 
 func replace(text string, spans []Span) string {
