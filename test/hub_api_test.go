@@ -161,6 +161,12 @@ func TestThePublicSeesNoCredentials(t *testing.T) {
 		if requireText(t, "the exports", seen, "${REF}", `You review.\n\nBe brief.`, "# Team", `"operationId":"write_memory"`, "input_schema"); strings.Contains(seen, "hush") {
 			t.Errorf("a credential is public: %.200s", seen[strings.Index(seen, "hush")-80:])
 		}
+		managed := book{b.caller, "manage", ""}
+		seen = managed.tool("get_playbook", object{"playbook_id": b.guid}).Body + b.tool("update_mcp_server", object{"server_id": "s", "description": "Changed"}).Body
+		if requireText(t, "an agent's view", seen, "Changed", "${REF}"); strings.Contains(seen, "hush") {
+			t.Errorf("a credential reached an agent: %.200s", seen[strings.Index(seen, "hush")-80:])
+		}
+		b.refusal("update_mcp_server", object{"server_id": "s", "transport_config": object{"env": object{"PLAIN": "[redacted]"}}}, "hidden value")
 		requireText(t, "the owner's view", b.do("GET "+b.path, nil).Body, "hush")
 	})
 }

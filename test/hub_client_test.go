@@ -71,8 +71,10 @@ func TestPullAndPushAreThreeWay(t *testing.T) {
 	ann.Write("outside.txt", "Private.")
 	_ = os.Symlink(ann.Path("outside.txt"), ann.Path("app/.agents/skills/plan/notes.txt"))
 	ann.Write("app/AGENTS.md", "Held back too.\n")
+	ann.Write("app/.agents/skills/dump/SKILL.md", skillText("dump", "Has a binary file."))
+	ann.Write("app/.agents/skills/dump/cache.bin", "\x00\x01 "+clitest.Canary(1)+" \xff")
 	refused := ann.Try("push", "app", "--apply", "--json")
-	requireText(t, "the refusal", refused.Stdout, "literal credential", "leaves the project")
+	requireText(t, "the refusal", refused.Stdout, "Authorization holds a literal credential", "cache.bin:1 holds a literal credential", "leaves the project")
 	if sent := b.do("GET "+b.path, nil).Body; refused.Status != 1 || strings.Contains(sent+refused.Stdout, clitest.Canary(1)) || strings.Contains(sent, "Held back") {
 		t.Error("something was pushed, or shown")
 	}
@@ -127,10 +129,12 @@ func TestSecretsCommands(t *testing.T) {
 	requireText(t, "push", kitbag(clitest.Canary(1)+"\n", "secrets", "push", "TOKEN", "--host", "api.example.test", "--allow-reveal"), "status 0")
 	requireText(t, "login", kitbag(b.withKey(object{"role": "admin"}).key, "secrets", "login", b.guid), "1 secret")
 	requireText(t, "run", kitbag("", "secrets", "run", "--", "sh", "-c", `echo "got $TOKEN."; exit 7`), "got "+clitest.Canary(1)+".", "status 7")
-	entry := `{"mcpServers": {"gh": {"command": "gh",   "odd": 1, "env": {"GITHUB_TOKEN": "%s"}}}}`
-	h.Write("app/.mcp.json", fmt.Sprintf(entry, clitest.Canary(2)))
+	// The database's password is also its user, its name and part of its address; the other is spelled with escapes.
+	entry := `{"mcpServers": {"gh": {"command": "gh",   "odd": 1, "env": {"GITHUB_TOKEN": "%s"}},
+		"postgres": {"command": "postgres", "args": ["postgres://postgres:%s@db/postgres", "--user", "postgres", "--api-key", "%s"], "env": {"PGUSER": "postgres"}}}}`
+	h.Write("app/.mcp.json", fmt.Sprintf(entry, clitest.Canary(2), "postgres", `a\/b\u0063d`))
 	shown := kitbag("", "secrets", "adopt", "--rewrite", "--apply") + kitbag("", "secrets", "status")
-	equal(t, "the file", h.Read("app/.mcp.json"), fmt.Sprintf(entry, "${GITHUB_TOKEN}"))
+	equal(t, "the file", h.Read("app/.mcp.json"), fmt.Sprintf(entry, "${GITHUB_TOKEN}", "${POSTGRES_PASSWORD}", "${POSTGRES_API_KEY}"))
 	if requireText(t, "the status", shown, "api.example.test", "GITHUB_TOKEN"); strings.Contains(shown, clitest.Canary(2)) {
 		t.Error("a secret was shown")
 	}

@@ -140,3 +140,18 @@ func TestOddInputWithinTheLimitsStaysWithinBounds(t *testing.T) {
 		})
 	}
 }
+
+func TestOddInputDoesNotStallTheHub(t *testing.T) {
+	t.Parallel()
+	b, size := newHub(t, "").start().addUser("ann").newBook("public"), repeats(900_000)
+	run := b.tool("create_run", object{"name": "Run"}).at("id")
+	for slug, unit := range map[string]string{"items": "- a\n", "nested": "- + "} {
+		document := object{"run_id": run, "slug": slug, "name": slug, "content": "# A\n# B\n" + strings.Repeat(unit, size/(len(unit)+1))}
+		b.tool("write_canvas", document)
+		document["section_id"], document["content"] = "s1", "New."
+		equal(t, "the patched section", b.tool("patch_canvas_section", document).at("sections", "0", "content"), "New.")
+	}
+	nested := strings.Repeat(`["-a",`, 90) + "1" + strings.Repeat("]", 90)
+	b.do("POST "+b.path+"/mcp-servers", `{"name": "s", "transport_config": {"nested": `+nested+`, `+strings.Join(numbered(`"%d":1`, size/12), ",")+`}}`)
+	requireText(t, "the public view", b.as(caller{b.runningHub, ""}).do("GET "+b.path+"/mcp-servers", nil).Body, nested)
+}

@@ -82,7 +82,10 @@ func (c *call) connected() later {
 	var reached []int
 	all, prefixes := []Connected{}, map[string]bool{}
 	for _, server := range servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY created_at, id", c.book.ID) {
-		prefix := server.prefixes()[map[bool]int{true: 1}[prefixes[server.prefixes()[0]]]]
+		prefix := server.prefixes()[0]
+		if prefixes[prefix] {
+			prefix = server.prefixes()[1]
+		}
 		if prefixes[prefix] = true; !server.federates() || !c.mayCall(&server) {
 			continue
 		}

@@ -30,6 +30,13 @@ func (c Caller) Has(scope string) bool {
 	})
 }
 
+func scopeOf(area string, writes bool) string {
+	if writes {
+		return area + ":write"
+	}
+	return area + ":read"
+}
+
 // Full is every permission.
 const Full = "full"
 

@@ -242,7 +242,7 @@ func withMemoryIDs(found []Memory) []Memory {
 
 // memoryTool describes an operation on memory, which is never public.
 func memoryTool(name, summary string, writes bool, routes ...string) Operation {
-	return Operation{Name: name, Summary: summary, Access: Members, Scope: map[bool]string{true: "memory:write", false: "memory:read"}[writes], Toolset: MemoryTools, Writes: writes, Routes: routes}
+	return Operation{Name: name, Summary: summary, Access: Members, Scope: scopeOf("memory", writes), Toolset: MemoryTools, Writes: writes, Routes: routes}
 }
 
 func memoryOperations() []*Operation {

@@ -184,10 +184,14 @@ func (c *call) write(ctx context.Context, op *Operation) (result any, err error)
 		c.published.generation.Add(1)
 	}
 	if refusal, refused := errors.AsType[*Error](err); refused && op.audit != "" && c.book.ID != "" && !c.Caller.IsAnonymous() {
+		status := "error"
+		if refusal.Status == http.StatusForbidden || c.book.Role == "" {
+			status = "denied"
+		}
 		err = errors.Join(err, c.DB.Write(ctx, func(q *store.Q) error {
 			c.q = q
 			q.Lock(c.book.ID)
-			c.record(op, map[bool]string{true: "denied", false: "error"}[refusal.Status == http.StatusForbidden || c.book.Role == ""])
+			c.record(op, status)
 			return nil
 		}))
 	}
@@ -208,8 +212,11 @@ func head(q *store.Q, caller Caller, playbook string) (book Head) {
 	if !isPlain(playbook) {
 		return book
 	}
-	q.Each(`SELECT id, guid, user_id, name, visibility, revision, (SELECT COUNT(*) FROM editors WHERE playbook_id = id AND editors.user_id = $2) FROM playbooks WHERE `+
-		map[bool]string{true: "id", false: "guid"}[strings.Contains(playbook, "-")]+" = $1",
+	column := "guid"
+	if strings.Contains(playbook, "-") {
+		column = "id"
+	}
+	q.Each(`SELECT id, guid, user_id, name, visibility, revision, (SELECT COUNT(*) FROM editors WHERE playbook_id = id AND editors.user_id = $2) FROM playbooks WHERE `+column+" = $1",
 		[]any{playbook, caller.UserID}, []any{&book.ID, &book.GUID, &book.UserID, &book.Name, &book.Visibility, &book.Revision, &editors}, func() {
 			switch {
 			case caller.PlaybookID == book.ID:

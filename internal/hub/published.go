@@ -136,7 +136,10 @@ func build(q *store.Q, at Address) (Asset, bool) {
 			// Whatever a file is, it is served as nothing that a browser would run.
 			if attached.Filename == file && !packed {
 				data := blob(q, skill.ID, attached)
-				return Asset{Body: data, Type: map[bool]string{true: "text/plain; charset=utf-8", false: "application/octet-stream"}[isPlain(string(data))]}, true
+				if isPlain(string(data)) {
+					return Asset{Body: data, Type: "text/plain; charset=utf-8"}, true
+				}
+				return Asset{Body: data, Type: "application/octet-stream"}, true
 			}
 		}
 	}

@@ -26,7 +26,7 @@ func (c *call) run(id string) *Run {
 
 // canvasTool describes an operation on runs or documents, which are never public.
 func canvasTool(name, summary string, writes bool, routes ...string) Operation {
-	return Operation{Name: name, Summary: summary, Access: Members, Scope: map[bool]string{true: "canvas:write", false: "canvas:read"}[writes], Toolset: RuntimeTools, Writes: writes, Routes: routes}
+	return Operation{Name: name, Summary: summary, Access: Members, Scope: scopeOf("canvas", writes), Toolset: RuntimeTools, Writes: writes, Routes: routes}
 }
 
 func runOperations() []*Operation {

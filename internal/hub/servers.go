@@ -37,13 +37,20 @@ func (s *Server) config() (config federation.Config) {
 	return config
 }
 
-// servers returns the playbook's servers, without their credentials for all but insiders.
 func (c *call) servers() []Server {
 	all := servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY name", c.book.ID)
-	for i := 0; i < len(all) && !c.insider; i++ {
-		all[i].Config = masked(all[i].Config)
+	for i := range all {
+		all[i] = c.shown(all[i])
 	}
 	return all
+}
+
+// shown hides a server's credentials from all but insiders, and from agents too: what they read ends up in transcripts.
+func (c *call) shown(server Server) Server {
+	if !c.insider || c.Caller.OverMCP {
+		server.Config = masked(server.Config)
+	}
+	return server
 }
 
 // privateInAddress matches an address's user and query. An address with references in it is no URL to parse.
@@ -112,9 +119,16 @@ func (c *call) changeServer(server *Server, in serverFields) error {
 	in.Tools.into(&server.Tools)
 	in.Resources.into(&server.Resources)
 	config := server.config()
-	server.Transport = cmp.Or(in.Transport, server.Transport, map[bool]string{true: "stdio", false: "http"}[config.URL == ""])
+	usual := "http"
+	if config.URL == "" {
+		usual = "stdio"
+	}
+	server.Transport = cmp.Or(in.Transport, server.Transport, usual)
 	server.UpdatedAt = now()
 	switch mayUse := c.book.Role != "editor" && c.Caller.Has("secrets:use"); {
+	// An agent that sends back what it was shown would overwrite the real values.
+	case c.Caller.OverMCP && strings.Count(string(server.Config), secret.Redacted) > strings.Count(string(was.Config), secret.Redacted):
+		return invalid("transport_config holds %s in place of a hidden value; send the value, or leave transport_config out", secret.Redacted)
 	case !slices.Contains(federation.AuthTypes, config.Auth.Type):
 		return invalid("auth.type is one of %s", strings.Join(federation.AuthTypes[1:], ", "))
 	case slices.ContainsFunc(config.Auth.SecretNames(), func(name string) bool { return !isSecretName(name) }):
@@ -135,8 +149,6 @@ func serverOperations() []*Operation {
 	return []*Operation{
 		define(Operation{Name: "list_mcp_servers", Summary: "List the playbook's MCP servers and OpenAPI services.", Access: Readers, Scope: "playbooks:read", Toolset: RuntimeTools,
 			Routes: []string{"GET P/mcp-servers"}}, func(c *call, _ nothing) (any, error) {
-			// What an agent reads ends up in its transcripts.
-			c.insider = c.insider && !c.Caller.OverMCP
 			return c.servers(), nil
 		}),
 		define(write("create_mcp_server", "Add a server. Its tools become the playbook's, unless it is a command.", "POST P/mcp-servers"), func(c *call, in struct {
@@ -148,7 +160,7 @@ func serverOperations() []*Operation {
 				return nil, err
 			}
 			servers.Insert(c.q, server)
-			return server, nil
+			return c.shown(*server), nil
 		}),
 		define(write("update_mcp_server", "Change a server.", "PUT P/mcp-servers/{server_id}"), func(c *call, in struct {
 			serverID
@@ -163,7 +175,7 @@ func serverOperations() []*Operation {
 			if err = c.changeServer(server, in.serverFields); err == nil {
 				servers.Update(c.q, server)
 			}
-			return server, err
+			return c.shown(*server), err
 		}),
 		define(write("delete_mcp_server", "Delete a server.", "DELETE P/mcp-servers/{server_id}"), func(c *call, in serverID) (any, error) {
 			return deleted(c.q.Exec("DELETE FROM servers WHERE playbook_id = $1 AND (id = $2 OR name = $2)", c.book.ID, in.ServerID), "server")

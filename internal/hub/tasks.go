@@ -102,8 +102,10 @@ func updateTaskStatus(c *call, in struct {
 	completed := false
 	if parent := c.memory(string(task.ParentKey)); parent != nil {
 		completed = len(c.current("AND parent_key = $2 AND status <> 'completed' LIMIT 1", parent.Key)) == 0
-		if completed || in.Status != "pending" || parent.Status == "completed" {
-			c.remember(parent.Key, "", func(m *Memory) { m.Status = map[bool]store.Nullable{true: "completed", false: "running"}[completed] })
+		if completed {
+			c.remember(parent.Key, "", func(m *Memory) { m.Status = "completed" })
+		} else if in.Status != "pending" || parent.Status == "completed" {
+			c.remember(parent.Key, "", func(m *Memory) { m.Status = "running" })
 		}
 	}
 	return struct {

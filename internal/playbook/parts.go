@@ -50,8 +50,8 @@ func (p Project) serversFile() plan.File {
 }
 
 // inside refuses a path that a link leads out of the project.
-func (p Project) inside(path string) error {
-	if _, ok := disk.Within(disk.Resolve(p.Place.Project), disk.Resolve(path)); !ok {
+func (p Project) inside(links disk.Resolver, path string) error {
+	if _, ok := disk.Within(links.Resolve(p.Place.Project), links.Resolve(path)); !ok {
 		return fmt.Errorf("%s is a link that leaves the project; replace it with a copy", p.Disk.Show(path))
 	}
 	return nil

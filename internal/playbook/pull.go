@@ -59,8 +59,9 @@ func (p Project) PullJob(address string, book client.Playbook) transfer.Job {
 		slot.Untracked, slot.Replaces = true, true
 		out.Add(slot)
 	}
+	links := disk.Resolver{}
 	out.Slots = slices.DeleteFunc(out.Slots, func(slot plan.Slot) bool {
-		err := p.inside(slot.Path)
+		err := p.inside(links, slot.Path)
 		if err != nil {
 			out.Leave(slot.Item, kit.Broken, err.Error())
 		}

@@ -3,21 +3,19 @@ package playbook
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/store"
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/playbook/client"
-	"github.com/kitbag/kitbag/internal/secret"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
@@ -33,8 +31,9 @@ type Push struct {
 
 // storeParts returns the store as slots, and an error row for each that must not leave this machine.
 func (p Project) storeParts(hasBinary bool) (out plan.Output) {
+	links := disk.Resolver{}
 	add := func(slot plan.Slot, err error) {
-		if err = cmp.Or(err, p.inside(slot.Path)); err == nil {
+		if err = cmp.Or(err, p.inside(links, slot.Path)); err == nil {
 			err = p.checkOutgoing(slot, hasBinary)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -76,47 +75,6 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 	out.Leftovers = append(out.Leftovers, source.Kit.Leftovers...)
 	return out
 }
-
-func (p Project) checkOutgoing(slot plan.Slot, hasBinary bool) error {
-	literal := func(place string) error {
-		return fmt.Errorf("%s holds a literal credential; replace it with a reference such as ${NAME}, or move it to the vault with 'kitbag secrets adopt'", place)
-	}
-	text := func(name string, data []byte, sure secret.Certainty) error {
-		if !isText(data) {
-			return errors.New(name + " is not UTF-8 text, as the hub needs it to be")
-		}
-		if spans := secret.Find(string(data), sure); len(spans) > 0 {
-			return literal(fmt.Sprintf("%s:%d", name, 1+strings.Count(string(data[:spans[0].Start]), "\n")))
-		}
-		return nil
-	}
-	switch value := slot.Value.(type) {
-	case []byte:
-		return text(p.Disk.Show(slot.Path), value, secret.Likely)
-	case kit.Tree:
-		for _, file := range value {
-			data, err := p.Disk.Content(file)
-			if err = cmp.Or(err, p.inside(filepath.Join(slot.Path, file.Name))); err == nil && (isText(data) || file.Name == kit.SkillFile || !hasBinary) {
-				err = text(slot.Item.Name+"/"+file.Name, data, secret.Unmistakable)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return value.Check()
-	}
-	server, _, err := store.ServerFormat.Parse(slot.Item, slot.Value)
-	if err != nil {
-		return errors.New("it " + err.Error())
-	}
-	if found := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", secret.NewNamer(nil)).Secrets; len(found) > 0 {
-		return literal(found[0].Place)
-	}
-	// The entry is sent whole, with the fields that no server of ours has.
-	return text("mcpServers."+slot.Item.Name, edit.Canonical(slot.Value), secret.Likely)
-}
-
-func isText(data []byte) bool { return utf8.Valid(data) && !slices.Contains(data, 0) }
 
 // PlanPush compares the store with a hub's playbook, by what the two last agreed on. It sends nothing.
 func (p Project) PlanPush(address string, book client.Playbook, job transfer.Job) (*Push, error) {

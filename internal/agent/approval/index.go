@@ -86,7 +86,10 @@ func (s *shelf) related(glob Glob) func(yield func(string) bool) {
 		if len(glob) == 1 {
 			return
 		}
-		from, _ := slices.BinarySearch(s.heads, head)
+		from, same := slices.BinarySearch(s.heads, head)
+		if same {
+			from++
+		}
 		for _, longer := range s.heads[from:] {
 			if !strings.HasPrefix(longer, head) || !yield(longer) {
 				return

@@ -66,9 +66,10 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 	v, err := s.admit(w, r, &message)
 	switch {
 	case err != nil:
-		refusal, code := s.Explain(err), int64(codeNoAccess)
-		if refusal.Status != http.StatusUnauthorized && refusal.Status != http.StatusForbidden {
-			code = map[bool]int64{true: codeMalformed, false: codeFailed}[refusal.Status == http.StatusBadRequest]
+		refusal := s.Explain(err)
+		code := codeOf(refusal)
+		if refusal.Status == http.StatusBadRequest {
+			code = codeMalformed
 		}
 		wire.JSON(w, refusal.Status, map[string]any{"jsonrpc": "2.0", "id": message.ID, "error": jsonrpc.Error{Code: code, Message: refusal.Message}})
 	case message.isPlainCall(r):
@@ -158,10 +159,14 @@ func (v *visit) rpcError(err error) error {
 	}
 	refusal := v.Explain(err)
 	data, _ := json.Marshal(map[string]any{"status": refusal.Status, "code": refusal.Code})
+	return &jsonrpc.Error{Code: codeOf(refusal), Message: refusal.Message, Data: data}
+}
+
+func codeOf(refusal *hub.Error) int64 {
 	if refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden {
-		return &jsonrpc.Error{Code: codeNoAccess, Message: refusal.Message, Data: data}
+		return codeNoAccess
 	}
-	return &jsonrpc.Error{Code: codeFailed, Message: refusal.Message, Data: data}
+	return codeFailed
 }
 
 func (v *visit) call(ctx context.Context, operation string, arguments map[string]any) (any, error) {

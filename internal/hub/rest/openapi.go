@@ -34,7 +34,11 @@ func Document(base, guid string) any {
 		add(r)
 	}
 	for _, op := range hub.Operations() {
-		add(route{Operation: op, method: http.MethodPost, path: map[bool]string{true: "P/operations/", false: "/api/control/"}[op.InPlaybook()] + op.Name})
+		folder := "/api/control/"
+		if op.InPlaybook() {
+			folder = "P/operations/"
+		}
+		add(route{Operation: op, method: http.MethodPost, path: folder + op.Name})
 	}
 	return object{
 		"openapi": "3.1.0", "info": object{"title": "kitbag hub", "version": version.String()}, "servers": []object{{"url": base}}, "paths": paths,

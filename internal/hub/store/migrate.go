@@ -29,7 +29,10 @@ func (q *Q) migrate(to int) error {
 		return fmt.Errorf("the database was written by a newer kitbag (format %d); upgrade to use it", current)
 	}
 	either := func(postgres, sqlite string) func() string {
-		return func() string { return map[bool]string{true: postgres, false: sqlite}[q.db.Postgres] }
+		if q.db.Postgres {
+			return func() string { return postgres }
+		}
+		return func() string { return sqlite }
 	}
 	files, err := template.New("").Funcs(template.FuncMap{
 		"postgres": func() bool { return q.db.Postgres },

@@ -89,7 +89,12 @@ func textOf(cell any) string {
 type Flag bool
 
 // Value implements driver.Valuer.
-func (f Flag) Value() (driver.Value, error) { return map[Flag]int64{true: 1}[f], nil }
+func (f Flag) Value() (driver.Value, error) {
+	if f {
+		return int64(1), nil
+	}
+	return int64(0), nil
+}
 
 // Scan implements sql.Scanner.
 func (f *Flag) Scan(cell any) error {

@@ -40,7 +40,10 @@ func (f *Front) Base(r *http.Request) string {
 	if f.PublicURL != "" {
 		return f.PublicURL
 	}
-	return map[bool]string{true: "http://", false: "https://"}[r.TLS == nil] + r.Host
+	if r.TLS == nil {
+		return "http://" + r.Host
+	}
+	return "https://" + r.Host
 }
 
 // Address returns where a request comes from. One IPv6 network counts as one address.

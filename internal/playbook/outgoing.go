@@ -1,0 +1,73 @@
+package playbook
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/kitbag/kitbag/internal/agent/store"
+	"github.com/kitbag/kitbag/internal/disk"
+	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/secret"
+)
+
+// checkOutgoing says why a slot of the store must not leave this machine, or cannot be held by the hub.
+func (p Project) checkOutgoing(slot plan.Slot, hasBinary bool) error {
+	switch value := slot.Value.(type) {
+	case []byte:
+		return checkText(p.Disk.Show(slot.Path), value)
+	case kit.Tree:
+		return p.checkSkill(slot, value, hasBinary)
+	}
+	server, _, err := store.ServerFormat.Parse(slot.Item, slot.Value)
+	if err != nil {
+		return errors.New("it " + err.Error())
+	}
+	if found := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", secret.NewNamer(nil)).Secrets; len(found) > 0 {
+		return literalAt(found[0].Place)
+	}
+	// The entry is sent whole, with the fields that no server of ours has.
+	return checkText("mcpServers."+slot.Item.Name, edit.Canonical(slot.Value))
+}
+
+func (p Project) checkSkill(slot plan.Slot, files kit.Tree, hasBinary bool) error {
+	links := disk.Resolver{}
+	for _, file := range files {
+		data, err := p.Disk.Content(file)
+		if err = cmp.Or(err, p.inside(links, file.Path)); err != nil {
+			return err
+		}
+		name := slot.Item.Name + "/" + file.Name
+		if !isText(data) && (file.Name == kit.SkillFile || !hasBinary) {
+			return notText(name)
+		}
+		if _, lines := secret.Cut(data); len(lines) > 0 {
+			return literalAt(fmt.Sprintf("%s:%d", name, lines[0]))
+		}
+	}
+	return files.Check()
+}
+
+func checkText(name string, data []byte) error {
+	if !isText(data) {
+		return notText(name)
+	}
+	if spans := secret.Find(string(data), secret.Likely); len(spans) > 0 {
+		return literalAt(fmt.Sprintf("%s:%d", name, 1+bytes.Count(data[:spans[0].Start], []byte("\n"))))
+	}
+	return nil
+}
+
+func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
+
+func notText(name string) error {
+	return errors.New(name + " is not UTF-8 text, as the hub needs it to be")
+}
+
+func literalAt(place string) error {
+	return fmt.Errorf("%s holds a literal credential; replace it with a reference such as ${NAME}, or move it to the vault with 'kitbag secrets adopt'", place)
+}
