@@ -133,9 +133,12 @@ func (i *importer) forgetSource(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	verb := "no longer follows"
+	if i.dryRun {
+		verb = "would stop following"
+	}
 	for _, route := range p.Routes {
-		i.Printf("%s (%s) %s %s. What that brought stays, as your own.\n", route.TargetTitle, route.To,
-			map[bool]string{true: "would stop following", false: "no longer follows"}[i.dryRun], route.Source)
+		i.Printf("%s (%s) %s %s. What that brought stays, as your own.\n", route.TargetTitle, route.To, verb, route.Source)
 	}
 	if i.JSON {
 		return i.WriteJSON(p.Report)

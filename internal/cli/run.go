@@ -214,7 +214,7 @@ func (r *runner) commit(ctx context.Context, engine *transfer.Engine, job transf
 
 // conclude says what came of a run, and returns its exit status.
 func (r *runner) conclude(report *plan.Report) error {
-	switch flag := map[bool]string{true: "--apply", false: "--yes"}[r.previews]; {
+	switch {
 	case r.JSON:
 		if err := r.WriteJSON(report); err != nil {
 			return err
@@ -226,8 +226,10 @@ func (r *runner) conclude(report *plan.Report) error {
 		r.Printf("Done.\n")
 	case r.dryRun || r.Interactive() && !r.previews:
 		r.Printf("Nothing was written.\n")
+	case r.previews:
+		r.Printf("Nothing was written. Add --apply to apply this plan.\n")
 	default:
-		r.Printf("Nothing was written. Add %s to apply this plan.\n", flag)
+		r.Printf("Nothing was written. Add --yes to apply this plan.\n")
 	}
 	if !r.JSON {
 		render.Steps(r.Console, report.Steps)

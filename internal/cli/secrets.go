@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +15,8 @@ import (
 	"github.com/kitbag/kitbag/internal/cli/console"
 	"github.com/kitbag/kitbag/internal/cli/render"
 	"github.com/kitbag/kitbag/internal/edit"
-	"github.com/kitbag/kitbag/internal/playbook"
+	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/playbook/client"
-	"github.com/kitbag/kitbag/internal/transfer"
 )
 
 func secretsCommand(u *hubUser) *cobra.Command {
@@ -99,22 +95,22 @@ func (u *hubUser) secretsStatus(ctx context.Context, dir string) error {
 		return err
 	}
 	names := u.needed()
+	isNeeded := kit.Set(names)
 	for _, entry := range list {
 		names = append(names, entry.Name)
 	}
 	slices.Sort(names)
 	entries, rows := []any{}, [][]string{}
-	yes := map[bool]string{true: "yes", false: "no"}
 	for _, name := range slices.Compact(names) {
 		entry, stored := findSecret(list, name)
-		needed, set := slices.Contains(u.needed(), name), os.Getenv(name) != ""
+		needed, set := isNeeded[name], os.Getenv(name) != ""
 		entries = append(entries, struct {
 			client.Secret
 			Needed bool `json:"needed"`
 			Stored bool `json:"in_vault"`
 			Set    bool `json:"in_environment"`
 		}{entry, needed, stored, set})
-		rows = append(rows, []string{name, yes[needed], yes[stored], yes[entry.Revealable], yes[set], cmp.Or(strings.Join(entry.Hosts, ", "), "none")})
+		rows = append(rows, []string{name, yesOrNo(needed), yesOrNo(stored), yesOrNo(entry.Revealable), yesOrNo(set), cmp.Or(strings.Join(entry.Hosts, ", "), "none")})
 	}
 	if u.JSON || len(rows) == 0 {
 		return u.say(map[string]any{"secrets": entries}, "No secrets are needed or stored. 'kitbag secrets push NAME' stores one.\n")
@@ -123,6 +119,13 @@ func (u *hubUser) secretsStatus(ctx context.Context, dir string) error {
 	page.Table([]string{"SECRET", "NEEDED", "IN VAULT", "READABLE", "SET HERE", "HOSTS"}, rows)
 	page.Print()
 	return nil
+}
+
+func yesOrNo(answer bool) string {
+	if answer {
+		return "yes"
+	}
+	return "no"
 }
 
 func secretsPushCommand(u *hubUser) *cobra.Command {
@@ -149,9 +152,12 @@ func secretsPushCommand(u *hubUser) *cobra.Command {
 				return err
 			}
 			entry, exists := findSecret(list, args[0])
-			value := os.Getenv(variable)
+			value, prompt := os.Getenv(variable), "Value of "+args[0]
+			if exists {
+				prompt += " (empty keeps the old)"
+			}
 			if variable == "" {
-				value, err = u.ReadSecret("Value of " + args[0] + map[bool]string{true: " (empty keeps the old)"}[exists])
+				value, err = u.ReadSecret(prompt)
 			}
 			if value != "" {
 				fields["value"] = value
@@ -164,7 +170,10 @@ func secretsPushCommand(u *hubUser) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			unusable := map[bool]string{true: "The hub sends it nowhere until its owner names hosts with --host.\n"}[len(hosts)+len(entry.Hosts) == 0]
+			unusable := ""
+			if len(hosts)+len(entry.Hosts) == 0 {
+				unusable = "The hub sends it nowhere until its owner names hosts with --host.\n"
+			}
 			return u.say(map[string]any{"name": args[0], "created": !exists}, "Stored %s.\n%s", args[0], unusable)
 		}}
 	cmd.Flags().StringVar(&variable, "from-env", "", "take the value from this `VARIABLE`")
@@ -172,112 +181,6 @@ func secretsPushCommand(u *hubUser) *cobra.Command {
 	cmd.Flags().BoolVar(&revealable, "allow-reveal", false, "let keys read it, as 'secrets run' must; the owner's to set")
 	acceptUnused(cmd, "yes")
 	return cmd
-}
-
-// steersPrograms reports whether a variable decides what a program loads. A vault that others can write to must not.
-func steersPrograms(name string) bool {
-	name = strings.ToUpper(name)
-	return strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_") || strings.HasSuffix(name, "PATH") || strings.HasSuffix(name, "_PROXY") ||
-		slices.Contains([]string{"HOME", "SHELL", "ENV", "BASH_ENV", "NODE_OPTIONS", "PYTHONSTARTUP"}, name)
-}
-
-func (u *hubUser) runWithSecrets(ctx context.Context, command []string) error {
-	vault, list, err := u.vault(ctx, "", false)
-	if err != nil {
-		return err
-	}
-	names := u.needed()
-	for i := 0; i < len(list) && len(u.needed()) == 0; i++ {
-		if list[i].Revealable {
-			names = append(names, list[i].Name)
-		}
-	}
-	child := exec.Command(command[0], command[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = u.In, u.Out, u.Err
-	// The keys could fetch more than the command was given.
-	child.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, client.UserKeyVariable+"=") || strings.HasPrefix(pair, client.PlaybookKeyVariable+"=")
-	})
-	for _, name := range slices.DeleteFunc(names, steersPrograms) {
-		value, err := vault.Reveal(ctx, name)
-		if err == nil {
-			child.Env = append(child.Env, name+"="+value)
-		} else if os.Getenv(name) == "" {
-			return fmt.Errorf("%s is neither set here nor readable in the vault, so nothing was run: %w", name, err)
-		}
-	}
-	return runChild(child)
-}
-
-// runChild waits for a command and passes its exit status on. Ctrl-C reaches it from the terminal, and is its to act on.
-func runChild(child *exec.Cmd) error {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-	if err := child.Start(); err != nil {
-		return err
-	}
-	go func() {
-		for received := range signals {
-			if received != os.Interrupt || !console.IsTerminal(os.Stdin) {
-				_ = child.Process.Signal(received)
-			}
-		}
-	}()
-	err := child.Wait()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return console.Status(max(exit.ExitCode(), 1))
-	}
-	return err
-}
-
-func adoptCommand(u *hubUser) *cobra.Command {
-	var prefix string
-	var rewrite bool
-	cmd := &cobra.Command{Use: "adopt [PATH]", Short: "Move the credentials that are written out in servers' entries into the vault", Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			vault, list, err := u.vault(cmd.Context(), strings.Join(args, ""), false)
-			if err != nil {
-				return err
-			}
-			literals, applies := u.project.Literals(prefix), u.yes && !u.dryRun
-			stored, err := u.adopt(cmd.Context(), vault, list, literals, applies)
-			if err != nil {
-				return err
-			}
-			if !applies || !rewrite || len(stored) == 0 {
-				return u.say(map[string]any{"applied": applies, "secrets": append([]playbook.Literal{}, literals...)}, "%s found.%s\n",
-					render.Count(len(literals), "literal secret"), map[bool]string{true: " Add --apply to store them, and --rewrite to leave references in their place."}[!applies && literals != nil])
-			}
-			u.command = "secrets adopt"
-			return u.run(cmd.Context(), func(*transfer.Engine) (transfer.Job, error) { return u.project.RewriteJob(stored) })
-		}}
-	u.addConsentFlags(cmd.Flags())
-	cmd.Flags().BoolVar(&u.global, "global", false, "look in your agents' own setups, not in the project")
-	cmd.Flags().BoolVar(&rewrite, "rewrite", false, "replace each stored value in its file with a reference")
-	cmd.Flags().StringVar(&prefix, "prefix", "", "start each secret's name with `TEXT`")
-	return cmd
-}
-
-// adopt stores the literals whose names are free, and returns those that the vault now has.
-func (u *hubUser) adopt(ctx context.Context, vault client.Vault, list []client.Secret, literals []playbook.Literal, applies bool) (stored []playbook.Literal, err error) {
-	for _, literal := range literals {
-		_, taken := findSecret(list, literal.Name)
-		note := map[bool]string{true: ", but its agent expands no references"}[literal.Reference == ""]
-		again := slices.ContainsFunc(stored, func(other playbook.Literal) bool { return other.Name == literal.Name })
-		if taken {
-			note = ", which the vault has already, so it is left; choose another name with --prefix"
-		} else if applies && !again {
-			err = vault.Put(ctx, literal.Name, false, map[string]any{"value": literal.Value})
-		}
-		if err != nil {
-			return stored, err
-		}
-		if u.Printf("%s: %s → %s%s\n", literal.File, literal.Place, literal.Name, note); !taken {
-			stored = append(stored, literal)
-		}
-	}
-	return stored, nil
 }
 
 func authCommand(u *hubUser) *cobra.Command {

@@ -31,7 +31,7 @@ func (p *Plan) Describe() {
 				i, places[key] = len(p.Rows), len(p.Rows)
 				p.Rows = append(p.Rows, p.row(decision.Route, item, ""))
 			}
-			p.Rows[i].include(decision, item, n == 0, p.place)
+			p.include(&p.Rows[i], decision, item, n == 0)
 		}
 	}
 	for _, left := range p.leftovers {
@@ -60,7 +60,7 @@ func (p *Plan) row(route *Route, item kit.Item, action Action) Row {
 }
 
 // include adds a decision to a row. Only the row of the slot's own item shows its diff and settles it.
-func (r *Row) include(decision *Decision, item kit.Item, own bool, place func(*Decision) string) {
+func (p *Plan) include(r *Row, decision *Decision, item kit.Item, own bool) {
 	if own {
 		r.Decisions = append(r.Decisions, decision)
 	}
@@ -73,19 +73,25 @@ func (r *Row) include(decision *Decision, item kit.Item, own bool, place func(*D
 		if r.Action != "" && action == Remove {
 			action = Update
 		}
-		r.Action, r.Reason, r.To = action, decision.Reason, place(decision)
+		r.Action, r.Reason, r.To = action, decision.Reason, p.place(decision)
 	case r.Action == Remove && action != Remove || r.Action == Add && action == Remove:
 		r.Action, r.Reason = Update, ""
+	case own && action == r.Action && decision.Form == FormKey && strings.HasPrefix(r.To, p.fileOf(decision)+" "):
+		r.To = p.fileOf(decision) // no one key stands for several
 	}
 	r.Settles = r.Settles || own && action == Conflict && decision.Ledger != nil
 }
 
-// place says where a slot is, from the target's folder.
-func (p *Plan) place(decision *Decision) string {
-	place, inside := disk.Within(decision.Route.Root, decision.Path)
-	if !inside {
-		place = p.disk.Show(decision.Path)
+// fileOf names a slot's file, from the target's folder.
+func (p *Plan) fileOf(decision *Decision) string {
+	if name, inside := disk.Within(decision.Route.Root, decision.Path); inside {
+		return name
 	}
+	return p.disk.Show(decision.Path)
+}
+
+func (p *Plan) place(decision *Decision) string {
+	place := p.fileOf(decision)
 	if len(decision.Keys) > 0 && decision.Syntax != edit.Blocks {
 		place += " " + secret.MaskProse(strings.Join(decision.Keys, "."))
 	}

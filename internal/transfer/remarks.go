@@ -28,9 +28,7 @@ func (e *Engine) remark(p *plan.Plan, l *leg) {
 			written[Selector{Kind: row.Kind}], written[Selector{row.Kind, row.Name}] = true, true
 		}
 	}
-	for _, warning := range l.kit.Warnings {
-		p.Warnings = addOnce(p.Warnings, warning)
-	}
+	p.Warnings = kit.Unique(append(p.Warnings, l.kit.Warnings...))
 	var variables []string
 	listed := map[kit.Secret]bool{}
 	for _, found := range l.kit.Secrets {
@@ -38,16 +36,10 @@ func (e *Engine) remark(p *plan.Plan, l *leg) {
 			listed[found], p.Secrets = true, append(p.Secrets, found)
 		}
 		if found.Variable != "" && written[Selector{found.Kind, found.Name}] {
-			variables = addOnce(variables, found.Variable)
+			variables = append(variables, found.Variable)
 		}
 	}
-	if variables != nil {
-		step := "Set these in the environment that the agent starts in, with the values from " + l.Source.Agent.Title + ":"
-		if l.Target.Agent.EnvFile != nil {
-			step = "Add these lines to " + e.Disk.Show(l.Target.Agent.EnvFile(l.Target.Place)) + ", with the values from " + l.Source.Agent.Title + ":"
-		}
-		p.Steps = addOnce(p.Steps, step+"\n"+strings.Join(variables, "=\n")+"=")
-	}
+	e.askForVariables(p, l, kit.Unique(variables), referredTo(l.kit, written))
 	for _, note := range l.output.Notes {
 		if written[Selector{Kind: note.Kind}] {
 			p.Notes = addOnce(p.Notes, note.Text)
@@ -58,6 +50,41 @@ func (e *Engine) remark(p *plan.Plan, l *leg) {
 			p.Steps = addOnce(p.Steps, step.Text)
 		}
 	}
+}
+
+// referredTo lists the variables without which the servers being written will not work.
+func referredTo(k *kit.Kit, written map[Selector]bool) (names []string) {
+	for _, server := range k.Servers {
+		if server.Disabled || !written[Selector{kit.KindServer, server.Name}] {
+			continue
+		}
+		for _, template := range server.Templates() {
+			for _, part := range *template {
+				if part.Variable != "" && !part.HasDefault && !slices.Contains(alwaysSet, part.Variable) {
+					names = append(names, part.Variable)
+				}
+			}
+		}
+	}
+	return kit.Unique(names)
+}
+
+var alwaysSet = []string{"HOME", "PATH", "PWD", "USER", "SHELL", "TMPDIR", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}
+
+// askForVariables leaves the user to set those that stand for secrets, and to check the others that are referred to.
+func (e *Engine) askForVariables(p *plan.Plan, l *leg, made, referred []string) {
+	verb := "Set these in the environment that the agent starts in"
+	if l.Target.Agent.EnvFile != nil {
+		verb = "Add these lines to " + e.Disk.Show(l.Target.Agent.EnvFile(l.Target.Place))
+	}
+	ask := func(condition string, names []string) {
+		if len(names) > 0 {
+			p.Steps = addOnce(p.Steps, verb+condition+":\n"+strings.Join(names, "=\n")+"=")
+		}
+	}
+	ask(", with the values from "+l.Source.Agent.Title, made)
+	asked := kit.Set(made)
+	ask(", unless the agent has them already", slices.DeleteFunc(referred, func(name string) bool { return asked[name] }))
 }
 
 // Again returns the command that imports just one route.

@@ -79,7 +79,7 @@ func (e *Engine) Settle(run string, p *plan.Plan) {
 		return
 	}
 	brief := p.Report
-	brief.Rows = slices.DeleteFunc(slices.Clone(p.Rows), func(row plan.Row) bool { return row.Action != plan.Conflict })
+	brief.Rows = slices.DeleteFunc(slices.Clone(p.Rows), func(row plan.Row) bool { return row.Action != plan.Conflict && !row.Unenforced })
 	short, _ := json.Marshal(brief)
 	long, _ := json.Marshal(p.Report)
 	e.writeCache("settled", run, bytes.Join([][]byte{short, long, witness}, []byte("\n")))

@@ -33,7 +33,10 @@ func (c *Console) options(labels []string, selected bool) []huh.Option[int] {
 
 // Ask is a yes-or-no question with some detail under it.
 func (c *Console) Ask(ctx context.Context, question, detail string, preselected bool) (bool, error) {
-	picked := map[bool]int{true: 0, false: 1}[preselected]
+	picked := 1
+	if preselected {
+		picked = 0
+	}
 	err := c.show(ctx, huh.NewSelect[int]().Title(SafeLine(question)).Description(SafeLine(detail)).Options(c.options([]string{"Yes", "No"}, false)...).Value(&picked))
 	if err == nil {
 		c.Printf("%s %s\n", question, []string{"Yes", "No"}[picked])

@@ -161,9 +161,15 @@ func (s *serving) announce(ctx context.Context, h *hub.Hub, listener net.Listene
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	base := cmp.Or(s.publicURL, map[bool]string{true: "http://", false: "https://"}[s.certificate == ""]+address.String())
+	scheme := "https://"
+	if s.certificate == "" {
+		scheme = "http://"
+	}
+	base := cmp.Or(s.publicURL, scheme+address.String())
 	started := map[string]any{"version": 1, "url": base, "listen": listener.Addr().String()}
-	h.Log.Info("listening", "address", listener.Addr().String(), "postgres", h.DB.Postgres)
+	if !console.IsTerminal(s.Err) {
+		h.Log.Info("listening", "address", listener.Addr().String(), "postgres", h.DB.Postgres)
+	}
 	if s.Printf("The hub is at %s\n", base); token != "" {
 		started["first_account_url"] = base + "/join/" + token
 		s.Printf("Make the first account with this link, which works once:\n  %s\n", started["first_account_url"])

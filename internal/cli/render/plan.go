@@ -53,7 +53,7 @@ func Plan(c *console.Console, report *plan.Report, style Style) {
 			continue // a playbook's manifest follows its own store
 		}
 		if style.Changes && !slices.ContainsFunc(report.Rows, func(row plan.Row) bool { return row.Route == i && IsPending(row) }) {
-			p.Line(console.Plain, "", Route(route)+": unchanged")
+			p.Line(console.Plain, "", Route(route)+": unchanged"+p.stillUnenforced(i))
 		} else {
 			p.Wrap(console.Bold, "", Route(route))
 		}
@@ -124,10 +124,25 @@ func Steps(c *console.Console, steps []string) {
 	}
 }
 
+// listsUnenforced is false for a sync without changes, which only counts the lost prohibitions.
+func (p planPage) listsUnenforced() bool { return !p.Changes || p.Verbose || p.report.Writes() > 0 }
+
+func (p planPage) stillUnenforced(route int) string {
+	count := 0
+	for _, row := range p.report.Rows {
+		if row.Route == route && row.Unenforced {
+			count++
+		}
+	}
+	if count == 0 || p.listsUnenforced() {
+		return ""
+	}
+	return "; " + Count(count, "prohibition") + " not enforced, which --verbose lists"
+}
+
 func (p planPage) attention() {
 	groups := p.fold(func(row plan.Row) bool {
-		// A sync repeats lost prohibitions only when it changes something.
-		return row.Action == plan.Conflict || row.Action == plan.Error || row.Unenforced && (!p.Changes || p.report.Writes() > 0)
+		return row.Action == plan.Conflict || row.Action == plan.Error || row.Unenforced && p.listsUnenforced()
 	})
 	if len(groups)+len(p.report.Warnings) > 0 {
 		p.Heading("Needs your attention")
