@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"os"
@@ -19,6 +20,7 @@ type job struct{ name, before, command string }
 
 const (
 	fresh    = "rm -rf copy .hermes .codex .agents .agentsync .local .config project/agentplaybook.json project/.agents/ledger; mkdir .hermes; "
+	unlinked = "rm -rf project/.agentplaybooks project/.agents/ledger; "
 	imported = "[ -d .hermes/skills/claude-code-imports ] || $KITBAG import claude-code --yes"
 )
 
@@ -40,24 +42,44 @@ var jobs = []job{
 	{"doctor", "", "kitbag doctor --agent hermes"},
 	{"skills list", "", "kitbag skills list --agent hermes"},
 	{"undo", fresh + imported, "kitbag undo --yes"},
+	{"history", "", "kitbag history"},
+	{"claw migrate", fresh, "kitbag claw migrate --yes"},
 	{"apb sync, first", fresh, "$KITBAG_TEST_APB sync project --target=hermes --apply"},
 	{"apb sync, nothing changed", "", "$KITBAG_TEST_APB sync project --target=hermes --apply"},
 	{"sync, first", fresh, "kitbag sync project --target=hermes --apply"},
 	{"sync, nothing changed", "$KITBAG sync project --target=hermes --apply", "kitbag sync project --target=hermes --apply"},
+	{"doctor, a project", "", "kitbag doctor project"},
+	{"push, first", unlinked, "kitbag push project --apply"},
+	{"push, one skill changed", "date +%N >> project/.agents/skills/skill-1/SKILL.md", "kitbag push project --apply"},
+	{"pull, first", fresh + "mkdir copy", "kitbag pull $GUID copy --apply"},
+	{"pull, nothing changed", "", "kitbag pull $GUID copy --apply"},
+	{"skills install, all of a playbook", fresh, "kitbag skills install well-known:$AGENTPLAYBOOKS_URL/playbooks/$GUID --yes"},
+	{"connect", fresh, "kitbag connect $GUID --target hermes --apply"},
+	{"secrets push", "", "kitbag secrets push KEY --playbook $GUID --from-env GUID --allow-reveal"},
+	{"secrets run", "", "kitbag secrets run --playbook $GUID -- true"},
 }
 
 func (b bench) timeCommands(size string, s shape) {
 	b.writeHome(b.home, s)
 	defer os.RemoveAll(b.home)
+	hub := b.startHub()
+	defer hub.stop()
+	b.variables = map[string]string{"AGENTPLAYBOOKS_URL": hub.URL, "AGENTPLAYBOOKS_API_KEY": hub.key}
+	b.run("kitbag", "push", "project", "--apply")
+	b.variables["GUID"] = field(must(os.ReadFile(b.home+"/project/.agentplaybooks/remote.json")), "guid")
+	hub.send("/api/playbooks/"+b.variables["GUID"]+"/operations/update_playbook", object{"visibility": "public"})
 	// A child's peak memory starts from its parent's.
 	debug.FreeOSMemory()
 	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	fmt.Printf("\n| %s | median ms | peak MB |\n|---|--:|--:|\n", size)
 	for _, j := range jobs {
+		if !b.only.MatchString(j.name) {
+			continue
+		}
 		if peer := peerVariable.FindString(j.command); peer != "" && (os.Getenv(peer) == "" || size == "huge") {
 			continue
 		}
-		args := strings.Fields(os.ExpandEnv(j.command))
+		args := strings.Fields(os.Expand(j.command, func(name string) string { return cmp.Or(b.variables[name], os.Getenv(name)) }))
 		if strings.Contains(j.command, "&&") {
 			args = []string{"sh", "-c", j.command}
 		}
@@ -70,6 +92,7 @@ func (b bench) timeCommands(size string, s shape) {
 		}
 		fmt.Printf("| %s | %.1f | %d |\n", j.name, percentile(times, 50), peak>>10)
 	}
+	hub.printMemory()
 }
 
 func (b bench) command(args ...string) *exec.Cmd {

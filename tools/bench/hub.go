@@ -3,20 +3,15 @@
 package main
 
 import (
-	"bytes"
+	"database/sql"
 	_ "embed"
-	"encoding/json"
 	"fmt"
-	"io"
-	"log"
-	"net"
-	"net/http"
+	"net/url"
 	"os"
-	"os/exec"
-	"regexp"
-	"sync"
-	"sync/atomic"
+	"strings"
 	"time"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
 )
 
 const playbooks, memories, callers = 1000, 100_000, 8
@@ -24,90 +19,33 @@ const playbooks, memories, callers = 1000, 100_000, 8
 //go:embed stateless.mjs
 var statelessServer string
 
-var transport = &http.Transport{MaxIdleConnsPerHost: callers}
-
-// server is a process of ours on loopback.
-type server struct {
-	URL, key string
-	process  *exec.Cmd
-}
-
-func (b bench) start(args ...string) *server {
-	s := &server{process: b.command(args...)}
-	out := must(s.process.StdoutPipe())
-	check(s.process.Start())
-	check(json.NewDecoder(out).Decode(s))
-	return s
-}
-
-func (s *server) stop() { _, _ = s.process.Process.Kill(), s.process.Wait() }
-
-func serveBare(path string) {
-	content, listener := must(os.ReadFile(path)), must(net.Listen("tcp", "127.0.0.1:0"))
-	fmt.Printf("{\"url\": \"http://%s\"}\n", listener.Addr())
-	check(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) })))
-}
-
-// send gets a path, or posts a body to it.
-func (s *server) send(path string, body object) []byte {
-	request := must(http.NewRequest(http.MethodGet, s.URL+path, nil))
-	if body != nil {
-		request = must(http.NewRequest(http.MethodPost, s.URL+path, bytes.NewReader(must(json.Marshal(body)))))
-		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+// timePostgres times a hub on a new database of the server that KITBAG_TEST_POSTGRES names, if any.
+func (b bench) timePostgres() {
+	address := os.Getenv("KITBAG_TEST_POSTGRES")
+	if address == "" {
+		return
 	}
-	if s.key != "" {
-		request.Header.Set("X-API-Key", s.key)
-	}
-	response := must(transport.RoundTrip(request))
-	defer response.Body.Close()
-	reply := must(io.ReadAll(response.Body))
-	if response.StatusCode >= 300 || bytes.Contains(reply, []byte(`"error":`)) || bytes.Contains(reply, []byte(`"isError":true`)) {
-		log.Panicf("%s: %s: %.500s", path, response.Status, reply)
-	}
-	return reply
+	db, name := must(sql.Open("pgx", address)), fmt.Sprint("kitbag_bench_", time.Now().UnixNano())
+	must(db.Exec("CREATE DATABASE " + name))
+	defer func() { must(db.Exec("DROP DATABASE " + name + " WITH (FORCE)")) }()
+	own := must(url.Parse(address))
+	own.Path = "/" + name
+	b.variables = map[string]string{"KITBAG_DATABASE": own.String()}
+	b.timeHub("PostgreSQL")
 }
 
-func (s *server) tool(guid, name string, arguments object) {
-	s.send("/api/mcp/"+guid, object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": name, "arguments": arguments}})
-}
-
-// load makes so many calls from so many callers, and prints their rate and times.
-func load(name string, count, callers int, call func(n int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	times, start := make([]time.Duration, count), time.Now()
-	for range callers {
-		group.Go(func() {
-			for n := int(next.Add(1)) - 1; n < count; n = int(next.Add(1)) - 1 {
-				began := time.Now()
-				call(n)
-				times[n] = time.Since(began)
-			}
-		})
-	}
-	group.Wait()
-	fmt.Printf("| %s | %d | %.0f | %.2f | %.2f |\n", name, callers, float64(count)/time.Since(start).Seconds(), percentile(times, 50), percentile(times, 99))
-}
-
-func field(reply []byte, name string) string {
-	var fields object
-	check(json.Unmarshal(reply, &fields))
-	return fields[name].(string)
-}
-
-func (b bench) timeHub() {
+func (b bench) timeHub(database string) {
 	skill := "---\nname: lint\ndescription: Lint\n---\n" + b.prose(30)
 	write(b.home+"/SKILL.md", skill)
-	hub := b.start("kitbag", "serve", "--json", "--data", "hub", "--listen", "127.0.0.1:0", "--rate-limit", "0", "--allow-private", "127.0.0.1/32")
+	hub := b.startHub()
 	defer hub.stop()
 	bare := b.start(must(os.Executable()), "-bare", "SKILL.md")
 	defer bare.stop()
-	anyone := *hub
-	hub.key = field(must(b.command("kitbag", "admin", "add-user", "owner", "--data", "hub", "--json").Output()), "api_key")
+	anyone := server{URL: hub.URL}
 	guids, phrases := make([]string, playbooks), b.lines(1000, "%[2]s", 20)
 	key := func(n int) string { return fmt.Sprint("key-", n*7919%memories) }
 
-	fmt.Print("\n| hub | callers | calls/s | median ms | p99 ms |\n|---|--:|--:|--:|--:|\n")
+	fmt.Printf("\n| %s | callers | calls/s | median ms | p99 ms |\n|---|--:|--:|--:|--:|\n", database)
 	load("REST: make a playbook", playbooks, callers, func(n int) {
 		guids[n] = field(hub.send("/api/manage/playbooks", object{"name": fmt.Sprint("Playbook ", n), "visibility": "public"}), "guid")
 	})
@@ -131,6 +69,14 @@ func (b bench) timeHub() {
 	load("well-known: SKILL.md", 50_000, callers, func(int) { anyone.send("/.well-known/skills/lint/SKILL.md", nil) })
 	load("a bare handler: the same bytes", 50_000, callers, func(int) { bare.send("/", nil) })
 	load("page: explore", 500, callers, func(int) { anyone.send("/explore", nil) })
+	load("page: a playbook", 2000, callers, func(int) { anyone.send("/playbooks/"+guid, nil) })
+	load("MCP: tools/list", 1000, callers, func(int) { hub.send("/api/mcp/"+guid, object{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}) })
+	load("MCP: get_memory_context", 2000, callers, func(int) { hub.tool(guid, "get_memory_context", nil) })
+	run := field(hub.send(path+"/runs", object{"name": "Run"}), "id")
+	hub.tool(guid, "write_canvas", object{"run_id": run, "slug": "plan", "name": "Plan", "content": strings.Join(b.lines(40, "# Part %d\n\n%s\n", 40), "\n")})
+	load("MCP: patch_canvas_section", 1000, callers, func(n int) {
+		hub.tool(guid, "patch_canvas_section", object{"run_id": run, "slug": "plan", "section_id": fmt.Sprint("s", n%40+1), "content": phrases[n]})
+	})
 	load("MCP: read_memory", 3000, 1, read)
 	load("MCP: search_memory, a rare word", 3000, 1, func(n int) { hub.tool(guid, "search_memory", object{"search": fmt.Sprintf("ticket%dx", n*31)}) })
 	load("MCP: search_memory, a common word", 40, 1, func(n int) { hub.tool(guid, "search_memory", object{"search": words[n%len(words)]}) })
@@ -138,6 +84,6 @@ func (b bench) timeHub() {
 	load("MCP: write_memory", 2000, 1, remember)
 	load("the upstream, directly", 2000, 1, func(int) { bare.send("/", nil) })
 	load("MCP: use_secret", 2000, 1, func(int) { hub.tool(guid, "use_secret", object{"secret_name": "KEY", "url": bare.URL}) })
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", hub.process.Process.Pid)))
-	fmt.Printf("\nThe hub's peak memory: %s kB\n", regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])
+	load("admin backup", 1, 1, func(int) { b.run("kitbag", "admin", "backup", "hub.backup", "--data", "hub") })
+	hub.printMemory()
 }

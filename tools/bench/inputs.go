@@ -53,7 +53,7 @@ func write(path string, content any) {
 	check(os.WriteFile(path, []byte(text), 0o644))
 }
 
-// writeHome makes a Claude Code setup, and in project/ a playbook with the same skills and servers.
+// writeHome makes a Claude Code setup, and with the same skills and servers an OpenClaw one and, in project/, a playbook.
 func (a author) writeHome(home string, s shape) {
 	text, servers, projects := "# Working agreements\n", object{}, object{}
 	for n := range s.sections {
@@ -84,4 +84,7 @@ func (a author) writeHome(home string, s shape) {
 	check(os.CopyFS(home+"/project/.agents/skills", os.DirFS(home+"/.claude/skills")))
 	write(home+"/project/.agents/mcp.json", object{"mcpServers": servers})
 	write(home+"/project/AGENTS.md", text)
+	write(home+"/.openclaw/openclaw.json", object{"mcp": object{"servers": servers}})
+	write(home+"/.openclaw/workspace/MEMORY.md", text)
+	check(os.Symlink(home+"/.claude/skills", home+"/.openclaw/workspace/skills"))
 }

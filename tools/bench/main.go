@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,8 @@ import (
 
 func main() {
 	seed := flag.Uint64("seed", uint64(time.Now().Unix()), "the seed of the inputs")
-	parts := flag.String("parts", "typical,large,huge,hub", "what to time")
+	parts := flag.String("parts", "typical,large,huge,hub,postgres", "what to time")
+	only := flag.String("only", "", "time only the commands whose names match this `pattern`")
 	program := flag.String("kitbag", "bin/kitbag", "the program to time")
 	bare := flag.String("bare", "", "only serve this `file` on loopback, as the floor for the hub")
 	flag.Parse()
@@ -28,13 +30,16 @@ func main() {
 	defer os.RemoveAll(work)
 	fmt.Println("Seed", *seed)
 	for part := range strings.SplitSeq(*parts, ",") {
-		b := bench{author{rand.New(rand.NewPCG(*seed, 0))}, must(filepath.Abs(*program)), filepath.Join(work, part)}
-		if s, known := shapes[part]; known {
+		b := bench{author: author{rand.New(rand.NewPCG(*seed, 0))}, kitbag: must(filepath.Abs(*program)), home: filepath.Join(work, part), only: regexp.MustCompile(*only)}
+		switch s, known := shapes[part]; {
+		case known:
 			b.timeCommands(part, s)
-		} else if part == "hub" {
-			b.timeHub()
-		} else {
-			log.Panicf("there is no part %q; use typical, large, huge or hub", part)
+		case part == "hub":
+			b.timeHub("SQLite")
+		case part == "postgres":
+			b.timePostgres()
+		default:
+			log.Panicf("there is no part %q; use typical, large, huge, hub or postgres", part)
 		}
 	}
 }
@@ -43,10 +48,16 @@ func main() {
 type bench struct {
 	author
 	kitbag, home string
+	only         *regexp.Regexp
+	// variables go to every command.
+	variables map[string]string
 }
 
 func (b bench) environment() []string {
 	peers := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "KITBAG_TEST_") })
+	for name, value := range b.variables {
+		peers = append(peers, name+"="+value)
+	}
 	return append(peers, "HOME="+b.home, "PATH="+os.Getenv("PATH"), "KITBAG="+b.kitbag)
 }
 
