@@ -33,7 +33,7 @@ demo: build
 # The peers get a network of their own, with only loopback.
 bench: build | $(KITBAG_TEST_NPM)/node_modules
 	go build -o bin/bench ./tools/bench
-	KITBAG_TEST_NPM=$(KITBAG_TEST_NPM) unshare -rn sh -c 'ip link set lo up && bin/bench $(BENCH)'
+	KITBAG_TEST_NPM=$(KITBAG_TEST_NPM) unshare -rn sh -c 'ip link set lo up && bin/bench "$$@"' sh $(BENCH)
 
 docs:
 	go run ./tools/docgen

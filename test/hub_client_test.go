@@ -35,6 +35,39 @@ func pushed(t *testing.T, owner caller) (*clitest.Home, book) {
 	return h, book{owner, guid, "/api/playbooks/" + guid}
 }
 
+func TestOnlyChangedSkillsAreDownloaded(t *testing.T) {
+	t.Parallel()
+	ann, b := pushed(t, newHub(t, "").start().addUser("ann"))
+	// Together these are more than a download keeps in memory.
+	for _, name := range []string{"one", "two", "three"} {
+		ann.Write("app/.agents/skills/"+name+"/SKILL.md", skillText(name, ""))
+		ann.Write("app/.agents/skills/"+name+"/data.txt", strings.Repeat(name+"\n", repeats(1<<20)))
+	}
+	ann.Run("push", "app", "--apply")
+	bob := clitest.NewHome(t)
+	bob.Write("tmp/.keep", "")
+	pull := func(key string) (downloads int) {
+		const route = `"method":"GET","route":"GET /api/playbooks/{playbook}/skills/{skill_id}","status":200`
+		before := strings.Count(b.Read("log"), route)
+		bob.Env = []string{"AGENTPLAYBOOKS_API_KEY=" + key, "TMPDIR=" + bob.Path("tmp")}
+		bob.Run("pull", b.guid, "app", "--url", b.URL, "--apply")
+		equal(t, "the difference", snapshot(t, ann.Path("app/.agents/skills")).Diff(snapshot(t, bob.Path("app/.agents/skills"))), "")
+		return strings.Count(b.Read("log"), route) - before
+	}
+	equal(t, "downloads at first", pull(b.key), 4)
+	equal(t, "downloads with nothing changed", pull(b.key), 0)
+	ann.Write("app/.agents/skills/two/data.txt", "Changed.")
+	_ = os.Chmod(ann.Path("app/.agents/skills/one/data.txt"), 0o755)
+	ann.Run("push", "app", "--apply")
+	equal(t, "downloads after a change", pull(b.key), 1)
+
+	ann.Write("app/.agents/skills/two/data.txt", "Changed again.")
+	ann.Run("push", "app", "--apply")
+	pull(b.do("POST /api/user/api-keys", object{"permissions": []string{"playbooks:read"}}).at("key"))
+	left, _ := os.ReadDir(bob.Path("tmp"))
+	equal(t, "temporary files", len(left), 1)
+}
+
 func TestPullAndPushAreThreeWay(t *testing.T) {
 	t.Parallel()
 	ann, b := pushed(t, newHub(t, "").start().addUser("ann"))

@@ -119,6 +119,8 @@ type Options struct {
 
 	MigrateSecrets bool `json:"-"`
 	Overwrite      bool `json:"-"`
+	// OnlySkillNames reads each skill without its files, for a listing.
+	OnlySkillNames bool `json:"-"`
 	// Targets are those that a playbook's manifest is to list as enabled.
 	Targets []string `json:"-"`
 	// Unattended is set in a sync, where nobody approves the plan.

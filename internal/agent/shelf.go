@@ -22,8 +22,6 @@ type SkillRoot struct {
 	Shared bool
 	// Ignored, if set, tells which folders the agent does not enter. name is relative to Dir.
 	Ignored func(name string) bool
-	// Nested agents also find skills inside other skills.
-	Nested bool
 }
 
 // Shelved is a skill that an agent can see.
@@ -50,25 +48,41 @@ func skillNames(folder, declared string) []string {
 func ListSkills(d *disk.Reader, roots ...SkillRoot) []Shelved {
 	var skills []Shelved
 	for _, root := range roots {
+		var dirs []string
 		// What cannot be listed here, the agent cannot load either.
 		_ = d.Walk(root.Dir, func(name string, entry disk.Entry) bool {
 			if !entry.IsDir || entry.Err != nil || disk.Clutter(entry.Name) || root.Ignored != nil && root.Ignored(name) {
 				return false
 			}
 			if d.Exists(filepath.Join(entry.Path, kit.SkillFile)) {
-				skills = append(skills, Shelved{Dir: entry.Path, Root: root})
-				return root.Nested
+				dirs = append(dirs, entry.Path)
+				return false
 			}
 			return !root.Flat
 		})
+		for _, skill := range describeAll(d, dirs) {
+			skill.Root = root
+			skills = append(skills, skill)
+		}
 	}
-	parallel.Each(len(skills), func(i int) {
-		text, _ := d.ReadText(filepath.Join(skills[i].Dir, kit.SkillFile))
+	return skills
+}
+
+// describeAll reads the frontmatter of the skills in the given folders.
+func describeAll(d *disk.Reader, dirs []string) []Shelved {
+	skills := make([]Shelved, len(dirs))
+	parallel.Each(len(dirs), func(i int) {
+		text, _ := d.ReadText(filepath.Join(dirs[i], kit.SkillFile))
 		fields, _, _ := edit.SplitFrontmatter(text)
-		skills[i].DeclaredName = strings.Clone(frontmatterText(fields, "name"))
-		skills[i].Description = strings.Clone(frontmatterText(fields, "description"))
+		skills[i] = Shelved{Dir: dirs[i], DeclaredName: strings.Clone(frontmatterText(fields, "name")), Description: strings.Clone(frontmatterText(fields, "description"))}
 	})
 	return skills
+}
+
+// Outline returns the skill without its files.
+func (s Shelved) Outline() kit.Skill {
+	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(s.Dir), From: kit.Origin{Path: s.Dir}}
+	return kit.Skill{Item: item, DeclaredName: s.DeclaredName, Description: s.Description}
 }
 
 // Named finds skills by any name that they answer to.

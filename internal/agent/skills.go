@@ -58,6 +58,12 @@ func (s *Source) ReadSkills(root string, foreign map[string]string) {
 
 // ReadSkillFolders adds the skills in the given folders, cutting credentials from their text.
 func (s *Source) ReadSkillFolders(dirs ...string) {
+	if s.Options.OnlySkillNames {
+		for _, skill := range describeAll(s.Disk, dirs) {
+			s.Kit.Skills = append(s.Kit.Skills, skill.Outline())
+		}
+		return
+	}
 	read := make([]kit.Kit, len(dirs))
 	parallel.Each(len(dirs), func(i int) { readSkill(s.Disk, dirs[i], &read[i]) })
 	for _, one := range read {

@@ -9,7 +9,7 @@ import (
 )
 
 // softMemoryLimit makes the collector work harder on a huge setup, instead of letting the heap double.
-const softMemoryLimit = 116 << 20
+const softMemoryLimit = 112 << 20
 
 var limitMemory = sync.OnceFunc(func() {
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -21,6 +21,6 @@ var limitMemory = sync.OnceFunc(func() {
 func followLiveHeap(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(softMemoryLimit, int64(live[0].Value.Uint64())*3/2-16<<20))
+	debug.SetMemoryLimit(max(softMemoryLimit, int64(live[0].Value.Uint64())*3/2-20<<20))
 	runtime.AddCleanup(new(*byte), followLiveHeap, struct{}{})
 }

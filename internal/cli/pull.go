@@ -10,9 +10,9 @@ import (
 
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/cli/console"
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/playbook"
-	"github.com/kitbag/kitbag/internal/playbook/client"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
@@ -29,14 +29,17 @@ func pullCommand(u *hubUser) *cobra.Command {
 			if cmp.Or(args[0], u.link.GUID) == "" {
 				return console.Usagef("say which playbook; 'kitbag playbooks' lists them")
 			}
-			book, err := u.logins.User(u.address).Get(cmd.Context(), cmp.Or(args[0], u.link.GUID))
-			if err != nil {
+			var spool disk.Spool
+			defer spool.Close()
+			done := u.Progress("Downloading")
+			book, err := u.project.Fetch(cmd.Context(), u.logins.User(u.address), cmp.Or(args[0], u.link.GUID), &spool)
+			if done(); err != nil {
 				return err
 			}
 			u.command = "pull " + book.GUID
 			return u.run(cmd.Context(), func(engine *transfer.Engine) (transfer.Job, error) {
 				u.project.Disk = engine.Disk
-				return u.job(u.project.PullJob(u.address, book))
+				return u.job(u.project.PullJob(book))
 			})
 		},
 	}
@@ -65,15 +68,17 @@ func (u *hubUser) push(ctx context.Context, dir string) error {
 		return err
 	}
 	hub, err := u.user()
-	var book client.Playbook
+	var spool disk.Spool
+	defer spool.Close()
+	book := playbook.Fetched{Address: u.address}
 	if err == nil && u.link.GUID != "" {
-		book, err = hub.Get(ctx, u.link.GUID)
+		book, err = u.project.Fetch(ctx, hub, u.link.GUID, &spool)
 	}
 	job, failure := u.job(transfer.Job{})
 	if err = cmp.Or(failure, err); err != nil {
 		return err
 	}
-	push, err := u.project.PlanPush(u.address, book, job)
+	push, err := u.project.PlanPush(book, job)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,7 @@ func hubClientCommands(c *console.Console) (commands []*cobra.Command) {
 
 // open looks at the project in a folder, and settles which hub is meant.
 func (u *hubUser) open(dir string) error {
+	limitMemory()
 	d, err := disk.New()
 	if err == nil {
 		u.project, err = playbook.Open(d, cmp.Or(dir, "."), u.global)

@@ -66,11 +66,12 @@ func (r *runner) job(job transfer.Job) (transfer.Job, error) {
 	if err != nil {
 		return transfer.Job{}, console.Usagef("--keep: %v", err)
 	}
+	keeps, takes := transfer.Picker(keep), transfer.Picker(take)
 	job.Diff, job.Choose = r.Diff, func(_ *plan.Route, item kit.Item) plan.Choice {
 		switch {
-		case transfer.Picks(keep, item.Kind, item.Name):
+		case keeps(item.Kind, item.Name):
 			return plan.KeepTarget
-		case r.overwrite || transfer.Picks(take, item.Kind, item.Name):
+		case r.overwrite || takes(item.Kind, item.Name):
 			return plan.TakeSource
 		}
 		return plan.Undecided

@@ -36,7 +36,7 @@ func listSkillsCommand(c *console.Console) *cobra.Command {
 				return err
 			}
 			end.Forbid(d)
-			skills := doctor.Skills(d, end, end.Read(d, agent.Options{}).Kit)
+			skills := doctor.Skills(d, end, end.Read(d, agent.Options{OnlySkillNames: true}).Kit)
 			if c.JSON {
 				return c.WriteJSON(map[string]any{"version": 1, "agent": end.Agent.Name, "skills": append([]doctor.Skill{}, skills...)})
 			}
@@ -108,8 +108,10 @@ func installSkillCommand(c *console.Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var spool disk.Spool
+			defer spool.Close()
 			done := c.Progress("Downloading")
-			download, err := wellknown.Download(cmd.Context(), args[0], names, template)
+			download, err := wellknown.Download(cmd.Context(), args[0], names, template, &spool)
 			if done(); err != nil {
 				return err
 			}

@@ -166,6 +166,9 @@ func (r *Reader) Content(file kit.File) (data []byte, err error) {
 	if file.Data != nil {
 		return file.Data, nil
 	}
+	if file.Load != nil {
+		return file.Load()
+	}
 	info, err := r.statTreeFile(Entry{Path: file.Path})
 	if err == nil {
 		data, err = readRegular(file.Path, info, MaxFileSize)

@@ -3,6 +3,7 @@ package disk
 import (
 	"encoding/binary"
 	"errors"
+	"hash/fnv"
 	"io/fs"
 	"os"
 	"sync"
@@ -36,7 +37,20 @@ func (s stamp) appendTo(data []byte) []byte {
 	return data
 }
 
-func (s stamp) listed() bool { return fs.FileMode(s.mode).IsDir() && s.modified != 0 }
+// seal is a stamp in few bytes, since a run keeps one for every file. Its lowest bit marks a folder that was listed.
+type seal int64
+
+func (s stamp) seal() seal {
+	sum := fnv.New64a()
+	_, _ = sum.Write(s.appendTo(make([]byte, 0, 64)))
+	sealed := seal(sum.Sum64()) << 1
+	if fs.FileMode(s.mode).IsDir() && s.modified != 0 {
+		sealed |= 1
+	}
+	return sealed
+}
+
+func (s seal) listed() bool { return s&1 != 0 }
 
 // settledBy reports whether an edit after the given time is sure to change the stamp.
 // One within the same tick of the file system's clock would not.
@@ -52,20 +66,24 @@ func (s stamp) settledBy(when time.Time) bool {
 type recorder struct {
 	began     time.Time
 	mu        sync.Mutex
-	files     map[string]stamp
+	files     map[string]seal
 	variables map[string]kit.Digest
+	// hasty is set once a file was changed too recently for its stamp to be trusted.
+	hasty bool
 }
 
 func newRecorder() *recorder {
-	return &recorder{began: time.Now(), files: map[string]stamp{}, variables: map[string]kit.Digest{}}
+	return &recorder{began: time.Now(), files: map[string]seal{}, variables: map[string]kit.Digest{}}
 }
 
 func (r *recorder) file(path string, info fs.FileInfo, listed bool) {
+	now := stampOf(info, listed)
+	sealed, settled := now.seal(), now.settledBy(r.began)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// The first look counts, so that a change during the run shows in the next.
 	if earlier, ok := r.files[path]; !ok || listed && !earlier.listed() {
-		r.files[path] = stampOf(info, listed)
+		r.files[path], r.hasty = sealed, r.hasty || !settled
 	}
 }
 
@@ -81,8 +99,8 @@ func (r *Reader) Consulted() map[string]bool {
 	r.witness.mu.Lock()
 	defer r.witness.mu.Unlock()
 	paths := make(map[string]bool, len(r.witness.files))
-	for path, stamp := range r.witness.files {
-		paths[path] = stamp.listed()
+	for path, sealed := range r.witness.files {
+		paths[path] = sealed.listed()
 	}
 	return paths
 }
@@ -96,13 +114,10 @@ func (r *Reader) Witness() ([]byte, bool) {
 	for name, digest := range r.witness.variables {
 		data = appendText(appendText(data, name), string(digest))
 	}
-	for path, s := range r.witness.files {
-		if !s.settledBy(r.witness.began) {
-			return nil, false
-		}
-		data = s.appendTo(appendText(data, path))
+	for path, sealed := range r.witness.files {
+		data = binary.AppendVarint(appendText(data, path), int64(sealed))
 	}
-	return data, true
+	return data, !r.witness.hasty
 }
 
 // Unchanged reports whether everything in a witness is still as it was.
@@ -114,15 +129,15 @@ func (r *Reader) Unchanged(witness []byte) bool {
 		}
 	}
 	var (
-		paths  []string
-		stamps []stamp
+		paths []string
+		seals []seal
 	)
 	for len(in.data) > 0 && !in.broken {
 		paths = append(paths, in.text())
-		stamps = append(stamps, stamp{in.number(), in.number(), in.number(), in.number(), in.number()})
+		seals = append(seals, seal(in.number()))
 	}
 	return !in.broken && nil == parallel.Try(len(paths), func(i int) error {
-		if info, _ := os.Stat(paths[i]); stampOf(info, stamps[i].listed()) != stamps[i] {
+		if info, _ := os.Stat(paths[i]); stampOf(info, seals[i].listed()).seal() != seals[i] {
 			return errChanged
 		}
 		return nil

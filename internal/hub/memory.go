@@ -225,7 +225,7 @@ func searchMemory(c *call, in memoryQuery) (any, error) {
 		f.Add("is_archived = ?", store.Flag(in.Scope == "archived"))
 	}
 	if in.Search != "" {
-		from = c.q.SearchMemories(f, strings.ToLower(in.Search))
+		from = c.q.SearchMemories(f, c.book.ID, strings.ToLower(in.Search))
 	}
 	rest := f.Where() + " ORDER BY memory_at DESC, seq DESC LIMIT " + f.Mark(min(cmp.Or(in.Limit, 100), 200)) + " OFFSET " + f.Mark(in.Offset)
 	return withMemoryIDs(memories.SelectFrom(c.q, from, rest, f.Args...)), nil

@@ -125,7 +125,11 @@ func playbookOperations() []*Operation {
 				Offset int    `json:"offset"`
 			}) (any, error) {
 				matches := strings.Replace(c.q.Contains("lower(p.name || ' ' || description || ' ' || tags)"), "?", "lower($2)", 1)
-				return c.list("WHERE visibility = 'public' AND "+matches+" ORDER BY starred DESC, star_count DESC, p.name, guid LIMIT 100 OFFSET $3", in.Search, in.Offset), nil
+				// The page is picked first, so that only its playbooks' skills and servers are counted.
+				return c.list(`WHERE p.id IN (SELECT id FROM playbooks p LEFT JOIN (
+					SELECT playbook_id, COUNT(*) AS stars, MAX(CASE user_id WHEN $1 THEN 1 ELSE 0 END) AS own FROM stars GROUP BY playbook_id) counted ON playbook_id = id
+					WHERE visibility = 'public' AND `+matches+` ORDER BY COALESCE(own, 0) DESC, COALESCE(stars, 0) DESC, name, guid LIMIT 100 OFFSET $3)
+					ORDER BY starred DESC, star_count DESC, p.name, guid`, in.Search, in.Offset), nil
 			}),
 		define(Operation{Name: "create_playbook", Summary: "Make a playbook. It is private unless you say otherwise.", Access: Users, Scope: "playbooks:write", Toolset: ManageTools, Writes: true,
 			Routes: []string{"POST /api/manage/playbooks", "POST /api/playbooks"}}, createPlaybook),

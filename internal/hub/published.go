@@ -35,6 +35,8 @@ const (
 	generationSetting = "published"
 	cacheSize         = 16 << 20
 	mostSiteWide      = 200
+	mostPacked        = 50_000
+	indexFile         = "index.json"
 )
 
 // publishedCache holds assets until any playbook is revised. With SQLite only this process revises them, and counts that
@@ -47,6 +49,8 @@ type publishedCache struct {
 	size       int
 	// building keeps many requests from packing the same skills at once.
 	building sync.Mutex
+	// packed holds the digest of each archive by that of its files, which spares an index the packing. building guards it.
+	packed map[kit.Digest]string
 }
 
 func (p *publishedCache) get(generation int64, at Address) (Asset, bool) {
@@ -91,7 +95,7 @@ func (h *Hub) Published(ctx context.Context, at Address) (Asset, error) {
 	if asset, ok := h.published.get(generation, at); ok {
 		return asset, nil
 	}
-	if at.Archives {
+	if at.Archives && at.Path == indexFile {
 		h.published.building.Lock()
 		defer h.published.building.Unlock()
 		if asset, ok := h.published.get(generation, at); ok {
@@ -99,7 +103,7 @@ func (h *Hub) Published(ctx context.Context, at Address) (Asset, error) {
 		}
 	}
 	q := h.DB.Read(ctx)
-	asset, found := build(q, at)
+	asset, found := h.published.build(q, at)
 	if q.Err != nil || !found {
 		return asset, cmp.Or(q.Err, missing("published skill"))
 	}
@@ -116,12 +120,12 @@ func publishedSkills(q *store.Q, guid, rest string, arg any) []Skill {
 	return skills.SelectFrom(q, from, "WHERE visibility = 'public' AND "+which+" "+rest, guid, arg)
 }
 
-func build(q *store.Q, at Address) (Asset, bool) {
+func (p *publishedCache) build(q *store.Q, at Address) (Asset, bool) {
 	if !isPlain(at.GUID + at.Path) {
 		return Asset{}, false
 	}
-	if at.Path == "index.json" {
-		return index(q, at)
+	if at.Path == indexFile {
+		return p.index(q, at)
 	}
 	name, file, _ := strings.Cut(at.Path, "/")
 	name, packed := strings.CutSuffix(name, ".tar.gz")
@@ -162,7 +166,26 @@ func archive(q *store.Q, skill Skill) []byte {
 	return wellknown.Pack(files)
 }
 
-func index(q *store.Q, at Address) (Asset, bool) {
+func (p *publishedCache) archiveDigest(q *store.Q, skill Skill) string {
+	files := kit.Tree{kit.NewFile(kit.SkillFile, skill.File())}
+	for _, file := range skill.Files {
+		files = append(files, kit.File{Name: file.Filename, Executable: file.Executable, Digest: file.Digest})
+	}
+	key := files.Digest()
+	if digest, known := p.packed[key]; known {
+		return digest
+	}
+	if p.packed == nil || len(p.packed) == mostPacked {
+		p.packed = map[kit.Digest]string{}
+	}
+	digest := wellknown.Digest(archive(q, skill))
+	if q.Err == nil {
+		p.packed[key] = digest
+	}
+	return digest
+}
+
+func (p *publishedCache) index(q *store.Q, at Address) (Asset, bool) {
 	most, listing := mostSiteWide, wellknown.Index{Skills: []wellknown.Entry{}}
 	if at.GUID != "" {
 		if most = mostSkills; store.Value[int](q, "SELECT COUNT(*) FROM playbooks WHERE guid = $1 AND visibility = 'public'", at.GUID) == 0 {
@@ -181,7 +204,7 @@ func index(q *store.Q, at Address) (Asset, bool) {
 		case len(skill.Files) == 0:
 			entry.Type, entry.URL, entry.Digest = "skill-md", skill.Name+"/"+kit.SkillFile, wellknown.Digest(skill.File())
 		default:
-			entry.Type, entry.URL, entry.Digest = "archive", skill.Name+".tar.gz", wellknown.Digest(archive(q, skill))
+			entry.Type, entry.URL, entry.Digest = "archive", skill.Name+".tar.gz", p.archiveDigest(q, skill)
 		}
 		listing.Skills = append(listing.Skills, entry)
 	}

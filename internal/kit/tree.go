@@ -26,8 +26,9 @@ type File struct {
 	// Private files are closed to other users, and their copies are too.
 	Private bool
 	Size    int64
-	// Data is the content. To bound memory it may be nil, and is then read again from Path.
+	// Data is the content. To bound memory it may be nil, and then comes from Load or is read again from Path.
 	Data []byte
+	Load func() ([]byte, error)
 	// Path is where the file was read. It is empty once Data differs from what is there.
 	Path string
 	// Digest is empty until the file has been read.

@@ -8,7 +8,9 @@ import (
 )
 
 // Each calls work once for every index below n, and returns when all calls have.
-func Each(n int, work func(i int)) {
+func Each(n int, work func(i int)) { among(runtime.GOMAXPROCS(0), n, work) }
+
+func among(workers, n int, work func(i int)) {
 	var next atomic.Int64
 	drain := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -16,7 +18,7 @@ func Each(n int, work func(i int)) {
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(n, workers) - 1 {
 		helpers.Go(drain)
 	}
 	drain()
@@ -24,9 +26,12 @@ func Each(n int, work func(i int)) {
 }
 
 // Try is Each for work that can fail. It starts no more work after a failure, and returns that failure.
-func Try(n int, work func(i int) error) error {
+func Try(n int, work func(i int) error) error { return TryAmong(runtime.GOMAXPROCS(0), n, work) }
+
+// TryAmong is Try with a given number of workers, for work that mostly waits.
+func TryAmong(workers, n int, work func(i int) error) error {
 	var failure atomic.Pointer[error]
-	Each(n, func(i int) {
+	among(workers, n, func(i int) {
 		if failure.Load() != nil {
 			return
 		}

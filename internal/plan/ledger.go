@@ -236,7 +236,7 @@ func (l *Ledger) encode() ([]byte, error) {
 	ours := bytes.Index(frame, []byte("\n  \""+ledgerKey+"\": {"))
 	at := ours + bytes.Index(frame[ours:], []byte("\n    "+mark)) + len("\n    ")
 
-	file := bytes.NewBuffer(slices.Clone(frame[:at]))
+	file := bytes.NewBuffer(append(make([]byte, 0, len(l.stored)+len(l.stored)/32+at), frame[:at]...))
 	file.WriteString(`"slots": [`)
 	encoder := json.NewEncoder(file)
 	encoder.SetEscapeHTML(false)

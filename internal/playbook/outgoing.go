@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/kitbag/kitbag/internal/agent/store"
@@ -16,12 +18,12 @@ import (
 )
 
 // checkOutgoing says why a slot of the store must not leave this machine, or cannot be held by the hub.
-func (p Project) checkOutgoing(slot plan.Slot, hasBinary bool) error {
+func checkOutgoing(slot plan.Slot) error {
 	switch value := slot.Value.(type) {
 	case []byte:
-		return checkText(p.Disk.Show(slot.Path), value)
+		return checkText(filepath.Base(slot.Path), value)
 	case kit.Tree:
-		return p.checkSkill(slot, value, hasBinary)
+		return value.Check() // outgoingSkill has seen the content
 	}
 	server, _, err := store.ServerFormat.Parse(slot.Item, slot.Value)
 	if err != nil {
@@ -34,22 +36,29 @@ func (p Project) checkOutgoing(slot plan.Slot, hasBinary bool) error {
 	return checkText("mcpServers."+slot.Item.Name, edit.Canonical(slot.Value))
 }
 
-func (p Project) checkSkill(slot plan.Slot, files kit.Tree, hasBinary bool) error {
+// outgoingSkill reads one of the store's skills, and checks each file while it is at hand.
+func (p Project) outgoingSkill(dir string, hasBinary bool) (plan.Slot, error) {
+	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}
+	var refusal error
 	links := disk.Resolver{}
-	for _, file := range files {
-		data, err := p.Disk.Content(file)
-		if err = cmp.Or(err, p.inside(links, file.Path)); err != nil {
-			return err
-		}
-		name := slot.Item.Name + "/" + file.Name
-		if !isText(data) && (file.Name == kit.SkillFile || !hasBinary) {
-			return notText(name)
-		}
-		if _, lines := secret.Cut(data); len(lines) > 0 {
-			return literalAt(fmt.Sprintf("%s:%d", name, lines[0]))
-		}
+	tree, err := p.Disk.ReadTree(dir, func(file *kit.File) bool {
+		refusal = cmp.Or(refusal, p.inside(links, file.Path), checkFile(item.Name+"/"+file.Name, file.Data, hasBinary && file.Name != kit.SkillFile))
+		return false
+	})
+	if len(tree.Omitted) > 0 {
+		item = item.Noted("left out: " + strings.Join(tree.Omitted, ", "))
 	}
-	return files.Check()
+	return plan.Tree(item, dir, tree.Files), cmp.Or(err, refusal)
+}
+
+func checkFile(name string, data []byte, mayBeBinary bool) error {
+	if !mayBeBinary && !isText(data) {
+		return notText(name)
+	}
+	if _, lines := secret.Cut(data); len(lines) > 0 {
+		return literalAt(fmt.Sprintf("%s:%d", name, lines[0]))
+	}
+	return nil
 }
 
 func checkText(name string, data []byte) error {

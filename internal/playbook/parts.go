@@ -2,8 +2,6 @@ package playbook
 
 import (
 	"bytes"
-	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -73,9 +71,9 @@ const theirDefaultPersona = "You are a helpful AI assistant."
 var subagentsKey = []string{"kitbag", "subagents"}
 
 // hubParts spells a hub's playbook as the slots of the store. It is somebody else's content, so every name is checked.
-func (p Project) hubParts(address string, book client.Playbook) (out plan.Output, secrets []kit.Secret) {
+func (p Project) hubParts(book Fetched) (out plan.Output, secrets []kit.Secret) {
 	item := func(kind kit.Kind, name string) kit.Item {
-		return kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: address + "/playbooks/" + book.GUID + "/" + string(kind) + "/" + url.PathEscape(name)}}
+		return kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: book.Address + "/playbooks/" + book.GUID + "/" + string(kind) + "/" + url.PathEscape(name)}}
 	}
 	file := func(item kit.Item, name, text string) {
 		slot := plan.WholeFile(item, p.Path(name), []byte(text))
@@ -87,14 +85,12 @@ func (p Project) hubParts(address string, book client.Playbook) (out plan.Output
 			out.Add(slot)
 		}
 	}
-	dirs := p.skillDirs()
-	for _, skill := range book.Skills {
-		dir := append(dirs[skill.Name], filepath.Join(p.Path(store.SkillsDir), skill.Name))[0]
-		if files, err := p.skillFiles(skill, dir, book.Revision != 0); err != nil {
-			out.Leave(item(kit.KindSkill, skill.Name), kit.Broken, err.Error())
+	for _, skill := range book.skills {
+		if skill.refusal != nil {
+			out.Leave(item(kit.KindSkill, skill.name), kit.Broken, skill.refusal.Error())
 		} else {
-			foreign := agent.ForeignSkill(item(kit.KindSkill, skill.Name), files)
-			out.Add(plan.Tree(foreign.Item, dir, foreign.Files))
+			foreign := agent.ForeignSkill(item(kit.KindSkill, skill.name), skill.files)
+			out.Add(plan.Tree(foreign.Item, skill.dir, foreign.Files))
 		}
 	}
 	if p.Place.Part == store.Global {
@@ -114,32 +110,6 @@ func (p Project) hubParts(address string, book client.Playbook) (out plan.Output
 		secrets = append(secrets, p.hubServer(&out, item(kit.KindServer, server.Name), server, namer)...)
 	}
 	return out, secrets
-}
-
-func (p Project) skillFiles(skill client.Skill, dir string, hasModes bool) (files kit.Tree, err error) {
-	if kit.CheckName(skill.Name) != nil || agent.PortableName(skill.Name) != skill.Name {
-		return nil, errors.New("its name could lead outside the store")
-	}
-	files = kit.Tree{kit.NewFile(kit.SkillFile, []byte(skill.Content))}
-	for _, attached := range skill.Attachments {
-		data := []byte(attached.Content)
-		if attached.Encoding == "base64" {
-			if data, err = base64.StdEncoding.DecodeString(attached.Content); err != nil {
-				return nil, errors.New("one of its files is not base64")
-			}
-		}
-		file := kit.NewFile(attached.Filename, data)
-		file.Executable = attached.Executable
-		files = append(files, file)
-	}
-	// What a hub cannot keep, it has not changed either.
-	local, _ := p.Disk.Fingerprint(dir)
-	for i, file := range files {
-		if here, found := local.Find(file.Name); found && (!hasModes || file.Name == kit.SkillFile) {
-			files[i].Executable = here.Executable
-		}
-	}
-	return files, files.Check()
 }
 
 func (p Project) hubServer(out *plan.Output, item kit.Item, sent client.Server, namer *secret.Namer) []kit.Secret {

@@ -12,7 +12,6 @@ import (
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
-	"github.com/kitbag/kitbag/internal/playbook/client"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
@@ -51,10 +50,10 @@ func writing(end transfer.End, out plan.Output) transfer.End {
 }
 
 // PullJob returns the job that brings a hub's playbook into the store.
-func (p Project) PullJob(address string, book client.Playbook) transfer.Job {
-	out, secrets := p.hubParts(address, book)
+func (p Project) PullJob(book Fetched) transfer.Job {
+	out, secrets := p.hubParts(book)
 	file := plan.File{Path: p.Path(LinkFile), Syntax: edit.JSON}
-	for _, pair := range [][2]string{{"url", address}, {"playbookId", book.ID}, {"guid", book.GUID}, {"name", book.Name}} {
+	for _, pair := range [][2]string{{"url", book.Address}, {"playbookId", book.ID}, {"guid", book.GUID}, {"name", book.Name}} {
 		slot := file.Key(kit.Item{Kind: kit.KindSetting, Name: "link to the hub"}, pair[1], pair[0])
 		slot.Untracked, slot.Replaces = true, true
 		out.Add(slot)
@@ -76,7 +75,7 @@ func (p Project) PullJob(address string, book client.Playbook) transfer.Job {
 	for _, kind := range []kit.Kind{kit.KindSkill, kit.KindServer, kit.KindInstructions, kit.KindSubagent} {
 		out.Step(kind, "Run 'kitbag sync --apply' to carry this into your agents.")
 	}
-	return transfer.Job{Routes: []transfer.Route{{Source: hubEnd(address, book.Name), Target: writing(p.End, out), ID: hubID, Ledger: p.hubLedger(book), Adopts: true,
+	return transfer.Job{Routes: []transfer.Route{{Source: hubEnd(book.Address, book.Name), Target: writing(p.End, out), ID: hubID, Ledger: p.hubLedger(book.Playbook), Adopts: true,
 		Again: "kitbag pull " + book.GUID + " " + approval.Quote(p.Place.Project) + " --apply", Provide: func(*plan.Plan) *kit.Kit { return &kit.Kit{Secrets: secrets} }}}}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/parallel"
 	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/playbook/client"
 	"github.com/kitbag/kitbag/internal/transfer"
@@ -34,7 +35,7 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 	links := disk.Resolver{}
 	add := func(slot plan.Slot, err error) {
 		if err = cmp.Or(err, p.inside(links, slot.Path)); err == nil {
-			err = p.checkOutgoing(slot, hasBinary)
+			err = checkOutgoing(slot)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			out.Fail(slot.Item, err)
@@ -43,16 +44,14 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 		}
 	}
 	dirs := p.skillDirs()
-	for _, name := range slices.Sorted(maps.Keys(dirs)) {
-		item := kit.Item{Kind: kit.KindSkill, Name: name, From: kit.Origin{Path: dirs[name][0]}}
-		tree, err := p.Disk.ReadTree(item.From.Path, func(*kit.File) bool { return false })
-		if len(tree.Omitted) > 0 {
-			item = item.Noted("left out: " + strings.Join(tree.Omitted, ", "))
-		}
+	names := slices.Sorted(maps.Keys(dirs))
+	skills, refusals := make([]plan.Slot, len(names)), make([]error, len(names))
+	parallel.Each(len(names), func(i int) { skills[i], refusals[i] = p.outgoingSkill(dirs[names[i]][0], hasBinary) })
+	for i, name := range names {
 		if len(dirs[name]) > 1 {
-			err = errors.New("the store has two skills of this name")
+			refusals[i] = errors.New("the store has two skills of this name")
 		}
-		add(plan.Tree(item, item.From.Path, tree.Files), err)
+		add(skills[i], refusals[i])
 	}
 	if p.Place.Part == store.Global {
 		return out
@@ -77,17 +76,17 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 }
 
 // PlanPush compares the store with a hub's playbook, by what the two last agreed on. It sends nothing.
-func (p Project) PlanPush(address string, book client.Playbook, job transfer.Job) (*Push, error) {
-	push := &Push{Plan: plan.New(p.Disk), project: p, book: book}
-	ledger, err := plan.ReadLedger(p.Disk, *p.hubLedger(book))
+func (p Project) PlanPush(book Fetched, job transfer.Job) (*Push, error) {
+	push := &Push{Plan: plan.New(p.Disk), project: p, book: book.Playbook}
+	ledger, err := plan.ReadLedger(p.Disk, *p.hubLedger(book.Playbook))
 	if err != nil {
 		return nil, err
 	}
 	route := &plan.Route{Source: store.Name, SourceTitle: p.Agent.Title, From: p.Disk.Show(p.Place.Project), Target: hubID, TargetTitle: cmp.Or(book.Name, "a new private playbook"),
-		To: address, Root: p.Place.Project, Again: "kitbag push --apply"}
+		To: book.Address, Root: p.Place.Project, Again: "kitbag push --apply"}
 	push.Routes = []*plan.Route{route}
 	here := p.storeParts(book.Revision != 0 || book.ID == "")
-	there, _ := p.hubParts(address, book)
+	there, _ := p.hubParts(book)
 	push.Leave(route, here.Leftovers...)
 	held := map[transfer.Selector]bool{}
 	for _, left := range slices.Concat(here.Leftovers, there.Leftovers) {

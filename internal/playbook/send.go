@@ -145,7 +145,7 @@ func (push *Push) sendSkill(ctx context.Context, hub *client.Client, method stri
 	skill := client.Skill{Name: item.Name, Attachments: []client.Attachment{}}
 	for _, file := range files {
 		data, err := push.project.Disk.Content(file)
-		attached := client.Attachment{Filename: file.Name, Content: string(data), Executable: file.Executable}
+		attached := client.Attachment{Filename: file.Name, Content: new(string(data)), Executable: file.Executable}
 		switch {
 		case err != nil:
 			return err
@@ -154,7 +154,7 @@ func (push *Push) sendSkill(ctx context.Context, hub *client.Client, method stri
 			skill.Content, skill.Description = string(data), fmt.Sprintf("%.1024s", cmp.Or(read.Description, convert.Describe(push.project.Disk, read)))
 			continue
 		case !isText(data):
-			attached.Content, attached.Encoding = base64.StdEncoding.EncodeToString(data), "base64"
+			attached.Content, attached.Encoding = new(base64.StdEncoding.EncodeToString(data)), "base64"
 		}
 		skill.Attachments = append(skill.Attachments, attached)
 	}
@@ -170,7 +170,7 @@ func (push *Push) sendSkill(ctx context.Context, hub *client.Client, method stri
 		i := slices.IndexFunc(wanted, func(file client.Attachment) bool { return file.Filename == old.Filename })
 		if err == nil && i < 0 {
 			err = hub.Do(ctx, http.MethodDelete, path+"/"+url.PathEscape(old.ID), nil, nil)
-		} else if err == nil && wanted[i].Content != old.Content {
+		} else if err == nil && (old.Content == nil || *wanted[i].Content != *old.Content) {
 			err = hub.Do(ctx, http.MethodPut, path+"/"+url.PathEscape(old.ID), wanted[i], nil)
 		}
 	}

@@ -78,11 +78,12 @@ func (r registration) next(route Route) (registration, func(kit.Kind, string) bo
 	case !r.known:
 		r.Scope = route.Scope
 	case route.Resumes:
-		return r, func(kind kit.Kind, name string) bool { return r.covers(kind, name) && route.Scope.covers(kind, name) }
+		remembered, asked := r.coverage(), route.Scope.coverage()
+		return r, func(kind kit.Kind, name string) bool { return remembered(kind, name) && asked(kind, name) }
 	default:
 		r.Scope = r.after(route.Scope)
 	}
-	return r, route.Scope.covers
+	return r, route.Scope.coverage()
 }
 
 // register records a source in its ledger. A run that changes nothing leaves the ledger as it is.

@@ -61,11 +61,18 @@ func (s *Selector) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Picks reports whether any selector picks an item. A file's name also picks its sections.
-func Picks(selectors []Selector, kind kit.Kind, name string) bool {
-	return slices.ContainsFunc(selectors, func(s Selector) bool {
-		return s.Kind == kind && (s.Name == "" || s.Name == name || strings.HasPrefix(name, s.Name+" > "))
-	})
+// Picker returns what reports whether any selector picks an item. A file's name also picks its sections.
+func Picker(selectors []Selector) func(kit.Kind, string) bool {
+	listed := kit.Set(selectors)
+	return func(kind kit.Kind, name string) bool {
+		for !listed[Selector{kind, name}] {
+			if name == "" {
+				return false
+			}
+			name = name[:max(strings.LastIndex(name, " > "), 0)]
+		}
+		return true
+	}
 }
 
 // Scope is the items that a run is about.
@@ -75,8 +82,10 @@ type Scope struct {
 	Skip []Selector `json:"skip,omitempty"`
 }
 
-func (s Scope) covers(kind kit.Kind, name string) bool {
-	return (s.Only == nil || Picks(s.Only, kind, name)) && !Picks(s.Skip, kind, name)
+// coverage returns what reports whether the scope covers an item.
+func (s Scope) coverage() func(kit.Kind, string) bool {
+	only, skip := Picker(s.Only), Picker(s.Skip)
+	return func(kind kit.Kind, name string) bool { return (s.Only == nil || only(kind, name)) && !skip(kind, name) }
 }
 
 // after returns what syncs cover once an import has run with the given scope.
@@ -92,6 +101,4 @@ func (s Scope) after(run Scope) Scope {
 	return Scope{Only: union(s.Only, run.Only), Skip: union(skip, run.Skip)}
 }
 
-func union(a, b []Selector) []Selector {
-	return append(slices.Clip(a), slices.DeleteFunc(slices.Clone(b), func(s Selector) bool { return slices.Contains(a, s) })...)
-}
+func union(a, b []Selector) []Selector { return kit.Unique(append(slices.Clone(a), b...)) }

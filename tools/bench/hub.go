@@ -84,6 +84,7 @@ func (b bench) timeHub(database string) {
 	load("MCP: write_memory", 2000, 1, remember)
 	load("the upstream, directly", 2000, 1, func(int) { bare.send("/", nil) })
 	load("MCP: use_secret", 2000, 1, func(int) { hub.tool(guid, "use_secret", object{"secret_name": "KEY", "url": bare.URL}) })
-	load("admin backup", 1, 1, func(int) { b.run("kitbag", "admin", "backup", "hub.backup", "--data", "hub") })
+	took, _ := b.run("kitbag", "admin", "backup", "hub.backup", "--data", "hub")
+	fmt.Printf("\nA backup takes %.1f s.\n", took.Seconds())
 	hub.printMemory()
 }

@@ -148,8 +148,7 @@ func After(d *disk.Reader, p *plan.Plan, place agent.Place, files bool) *kit.Kit
 	if !files {
 		wanted = wanted[1:]
 		for _, skill := range agent.ListSkills(source.Disk, agent.SkillRoot{Dir: Path(place, SkillsDir)}) {
-			source.Kit.Skills = append(source.Kit.Skills, kit.Skill{DeclaredName: skill.DeclaredName, Description: skill.Description,
-				Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(skill.Dir), From: kit.Origin{Path: skill.Dir}}})
+			source.Kit.Skills = append(source.Kit.Skills, skill.Outline())
 		}
 	}
 	layout.Read(source, "a playbook", wanted)

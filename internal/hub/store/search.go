@@ -42,15 +42,21 @@ const mostTrigrams = 8
 // mostHits is where the index stops paying: for a commoner text, reading from the newest memory on fills a page sooner.
 const mostHits = 1000
 
+// isCommon reports whether a tenth of the newest memories hold a text. PostgreSQL's index would find all its hits before it stopped.
+func (q *Q) isCommon(playbookID, text string) bool {
+	return Value[int](q, `SELECT COUNT(*) FROM (SELECT search_text FROM memories WHERE playbook_id = $1 ORDER BY memory_at DESC, seq DESC LIMIT 100) newest
+		WHERE strpos(search_text, $2) > 0`, playbookID, text) >= 10
+}
+
 // SearchMemories limits a query to the memories whose search text holds a text, and returns what to select from.
 // This is the one query that the two databases spell differently: each has its own index of three-letter pieces.
-func (q *Q) SearchMemories(f *Filter, text string) (from string) {
+func (q *Q) SearchMemories(f *Filter, playbookID, text string) (from string) {
 	letters := []rune(text)
-	if q.db.Postgres && len(letters) >= 3 {
+	if q.db.Postgres && len(letters) >= 3 && !q.isCommon(playbookID, text) {
 		pattern := "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text) + "%"
 		return "(SELECT * FROM memories WHERE search_text LIKE " + f.Mark(pattern) + " OFFSET 0) memories"
 	}
-	if f.Add(q.Contains("memories.search_text"), text); len(letters) < 3 {
+	if f.Add(q.Contains("memories.search_text"), text); len(letters) < 3 || q.db.Postgres {
 		return "memories"
 	}
 	var trigrams []string

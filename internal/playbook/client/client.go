@@ -12,7 +12,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/playbook/remote"
 	"github.com/kitbag/kitbag/internal/secret"
 )
@@ -119,11 +121,13 @@ type Skill struct {
 
 // Attachment is one of a skill's other files.
 type Attachment struct {
-	ID         string `json:"id,omitempty"`
-	Filename   string `json:"filename"`
-	Content    string `json:"content"`
-	Encoding   string `json:"encoding,omitempty"`
-	Executable bool   `json:"executable"`
+	ID       string `json:"id,omitempty"`
+	Filename string `json:"filename"`
+	// Content is nil in a listing of kitbag's hub, which gives the Digest.
+	Content    *string    `json:"content"`
+	Digest     kit.Digest `json:"digest,omitempty"`
+	Encoding   string     `json:"encoding,omitempty"`
+	Executable bool       `json:"executable"`
 }
 
 // Server is a server on the wire.
@@ -140,8 +144,21 @@ func (c *Client) List(ctx context.Context) (list []Listed, err error) {
 	return list, err
 }
 
+// Skill returns one skill with the content of all its files.
+func (c *Client) Skill(ctx context.Context, playbookID, id string) (skill Skill, err error) {
+	// Thousands of skills can pass a hub's rate.
+	for range 30 {
+		if err = c.Do(ctx, http.MethodGet, "/api/playbooks/"+url.PathEscape(playbookID)+"/skills/"+url.PathEscape(id), nil, &skill); !Is(err, http.StatusTooManyRequests) {
+			break
+		}
+		time.Sleep(time.Second)
+	}
+	return skill, err
+}
+
 // Get returns a playbook by its id, its guid or its name. One that is not the user's may still be public.
-func (c *Client) Get(ctx context.Context, name string) (book Playbook, err error) {
+// If brief, a hub may leave out the content of skills' other files.
+func (c *Client) Get(ctx context.Context, name string, brief bool) (book Playbook, err error) {
 	list, err := c.List(ctx)
 	if err != nil && !Is(err, http.StatusUnauthorized) && !Is(err, http.StatusForbidden) {
 		return book, err
@@ -154,6 +171,9 @@ func (c *Client) Get(ctx context.Context, name string) (book Playbook, err error
 	}
 	if named > 1 {
 		return book, fmt.Errorf("several playbooks are called %q; give the guid that 'kitbag playbooks' shows", name)
+	}
+	if brief {
+		path += "?brief=true"
 	}
 	failure := c.Do(ctx, http.MethodGet, path, nil, &book)
 	if failure != nil {

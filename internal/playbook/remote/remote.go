@@ -40,7 +40,10 @@ func SameSite(from, to *url.URL) bool {
 	return (to.Host == from.Host || to.Host == "www."+from.Host || "www."+to.Host == from.Host) && (to.Scheme == from.Scheme || to.Scheme == "https")
 }
 
-var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+// AtOnce is how many requests one command has under way.
+const AtOnce = 6
+
+var client = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: AtOnce}, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 	if !SameSite(via[0].URL, next.URL) || len(via) > 5 {
 		return fmt.Errorf("it redirects to %s, which you did not name; use that address if you trust it", next.URL.Host)
 	}

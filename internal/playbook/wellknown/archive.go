@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"sync"
 
 	"github.com/kitbag/kitbag/internal/kit"
 )
@@ -19,10 +20,18 @@ var (
 	errTooBig  = fmt.Errorf("it unpacks to more than %d MB", maxSkillSize>>20)
 )
 
+// A new compressor costs more than packing most skills does.
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return compressor
+}}
+
 // Pack returns a skill as a .tar.gz that is the same for the same files.
 func Pack(files kit.Tree) []byte {
 	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
+	compressor := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&packed)
 	archive := tar.NewWriter(compressor)
 	for _, file := range files {
 		header := &tar.Header{Name: file.Name, Size: int64(len(file.Data)), Mode: 0o644}

@@ -7,18 +7,21 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/convert"
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/parallel"
 	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/playbook/remote"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
 // Download fetches the skill that an address names, else the given ones, else all. It returns a route that lacks only its target.
-func Download(ctx context.Context, address string, names []string, route transfer.Route) (transfer.Route, error) {
+func Download(ctx context.Context, address string, names []string, route transfer.Route, spool *disk.Spool) (transfer.Route, error) {
 	index, err := Find(ctx, address)
 	if err != nil {
 		return route, err
@@ -31,22 +34,14 @@ func Download(ctx context.Context, address string, names []string, route transfe
 			return route, fmt.Errorf("%s has no skill %q; 'kitbag skills search' lists them", index.URL.Host, name)
 		}
 	}
-	k, total := &kit.Kit{}, int64(0)
+	entries := slices.DeleteFunc(index.Skills, func(entry Entry) bool { return names != nil && !slices.Contains(names, entry.Name) })
+	k := &kit.Kit{}
+	if k.Skills, err = index.fetchAll(ctx, entries, spool); err != nil {
+		return route, err
+	}
+	// Skills from the same site that are not named now stay as they are.
 	route.Scope.Only = []transfer.Selector{}
-	for _, entry := range index.Skills {
-		if names != nil && !slices.Contains(names, entry.Name) {
-			continue
-		}
-		files, err := index.fetch(ctx, entry)
-		if total += size(files); err == nil && total > maxTotalSize {
-			err = fmt.Errorf("the skills come to more than %d MB; choose some with --skill", maxTotalSize>>20)
-		}
-		if err != nil {
-			return route, fmt.Errorf("the skill %.80q was refused, and nothing was written: %w", entry.Name, err)
-		}
-		item := kit.Item{Kind: kit.KindSkill, Name: entry.Name, From: kit.Origin{Path: strings.TrimPrefix(entry.Identifier, Name+":")}}
-		k.Skills = append(k.Skills, agent.ForeignSkill(item, files))
-		// Skills from the same site that are not named now stay as they are.
+	for _, entry := range entries {
 		route.Scope.Only = append(route.Scope.Only, transfer.Selector{Kind: kit.KindSkill, Name: entry.Name})
 	}
 	site := index.URL.Scheme + "://" + index.URL.Host
@@ -54,6 +49,24 @@ func Download(ctx context.Context, address string, names []string, route transfe
 	route.ID, route.Provide = convert.SkillName(index.URL.Hostname()), func(*plan.Plan) *kit.Kit { return k }
 	route.Again, route.Resumes = "kitbag skills install "+approval.Quote(address), false
 	return route, nil
+}
+
+func (index *Index) fetchAll(ctx context.Context, entries []Entry, spool *disk.Spool) ([]kit.Skill, error) {
+	skills := make([]kit.Skill, len(entries))
+	var total atomic.Int64
+	return skills, parallel.TryAmong(remote.AtOnce, len(entries), func(i int) error {
+		entry := entries[i]
+		files, err := index.fetch(ctx, entry)
+		if total.Add(size(files)) > maxTotalSize && err == nil {
+			err = fmt.Errorf("the skills come to more than %d MB; choose some with --skill", maxTotalSize>>20)
+		}
+		if err != nil {
+			return fmt.Errorf("the skill %.80q was refused, and nothing was written: %w", entry.Name, err)
+		}
+		item := kit.Item{Kind: kit.KindSkill, Name: entry.Name, From: kit.Origin{Path: strings.TrimPrefix(entry.Identifier, Name+":")}}
+		skills[i] = agent.ForeignSkill(item, files)
+		return spool.Hold(skills[i].Files)
+	})
 }
 
 func size(files kit.Tree) (total int64) {
