@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,9 @@ func DigestOf(data []byte) Digest {
 	sum := sha256.Sum256(data)
 	return Digest(hex.EncodeToString(sum[:16]))
 }
+
+// HasModes is false where files have no executable bit. Trees are compared without it there.
+const HasModes = runtime.GOOS != "windows"
 
 // File is one file of a tree.
 type File struct {
@@ -84,7 +88,7 @@ func (t Tree) Digest() Digest {
 	var listing []byte
 	for _, file := range t {
 		listing = append(append(append(listing, file.Name...), 0), file.Digest...)
-		if file.Executable {
+		if file.Executable && HasModes {
 			listing = append(listing, 'x')
 		}
 		listing = append(listing, 0)
@@ -97,7 +101,7 @@ func Differing(a, b Tree) []string {
 	var names []string
 	for _, file := range slices.Concat(a, b) {
 		one, _ := a.Find(file.Name)
-		if other, _ := b.Find(file.Name); one.Digest != other.Digest || one.Executable != other.Executable {
+		if other, _ := b.Find(file.Name); one.Digest != other.Digest || HasModes && one.Executable != other.Executable {
 			names = append(names, file.Name)
 		}
 	}

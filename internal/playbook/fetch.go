@@ -90,7 +90,7 @@ func skillFiles(skill client.Skill, local kit.Tree, hasModes bool) (kit.Tree, er
 		default:
 			file = kit.NewFile(attached.Filename, []byte(*attached.Content))
 		}
-		file.Executable = attached.Executable
+		file.Executable = attached.Executable != nil && *attached.Executable
 		files = append(files, file)
 	}
 	// What a hub cannot keep, it has not changed either.

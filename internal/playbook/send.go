@@ -145,7 +145,10 @@ func (push *Push) sendSkill(ctx context.Context, hub *client.Client, method stri
 	skill := client.Skill{Name: item.Name, Attachments: []client.Attachment{}}
 	for _, file := range files {
 		data, err := push.project.Disk.Content(file)
-		attached := client.Attachment{Filename: file.Name, Content: new(string(data)), Executable: file.Executable}
+		attached := client.Attachment{Filename: file.Name, Content: new(string(data))}
+		if kit.HasModes {
+			attached.Executable = &file.Executable
+		}
 		switch {
 		case err != nil:
 			return err

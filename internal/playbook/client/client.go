@@ -124,10 +124,11 @@ type Attachment struct {
 	ID       string `json:"id,omitempty"`
 	Filename string `json:"filename"`
 	// Content is nil in a listing of kitbag's hub, which gives the Digest.
-	Content    *string    `json:"content"`
-	Digest     kit.Digest `json:"digest,omitempty"`
-	Encoding   string     `json:"encoding,omitempty"`
-	Executable bool       `json:"executable"`
+	Content  *string    `json:"content"`
+	Digest   kit.Digest `json:"digest,omitempty"`
+	Encoding string     `json:"encoding,omitempty"`
+	// Executable is nil to leave the bit as the hub has it.
+	Executable *bool `json:"executable,omitempty"`
 }
 
 // Server is a server on the wire.
