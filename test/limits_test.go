@@ -151,6 +151,15 @@ func TestOddInputDoesNotStallTheHub(t *testing.T) {
 		document["section_id"], document["content"] = "s1", "New."
 		equal(t, "the patched section", b.tool("patch_canvas_section", document).at("sections", "0", "content"), "New.")
 	}
+	for _, text := range []string{
+		strings.Repeat("|a", 5000) + "\n" + strings.Repeat("|-", 5000) + strings.Repeat("\na", 500),
+		"[a]: " + strings.Repeat("b", 20_000) + "\n\n" + strings.Repeat("[a] ", 1000),
+	} {
+		b.do("PUT "+b.path, object{"instructions": text})
+		if page := b.do("GET /playbooks/"+b.guid, nil).Body; len(page) > 3*len(text) {
+			t.Errorf("%d bytes of Markdown made a page of %d", len(text), len(page))
+		}
+	}
 	nested := strings.Repeat(`["-a",`, 90) + "1" + strings.Repeat("]", 90)
 	b.do("POST "+b.path+"/mcp-servers", `{"name": "s", "transport_config": {"nested": `+nested+`, `+strings.Join(numbered(`"%d":1`, size/12), ",")+`}}`)
 	requireText(t, "the public view", b.as(caller{b.runningHub, ""}).do("GET "+b.path+"/mcp-servers", nil).Body, nested)

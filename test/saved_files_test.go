@@ -2,57 +2,105 @@ package test
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/kitbag/kitbag/internal/agent/registry"
 	"github.com/kitbag/kitbag/internal/clitest"
+	"github.com/kitbag/kitbag/internal/kit"
 )
 
-func TestFilesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
-	result := func(t *testing.T, save func(string) string) string {
-		h := clitest.NewHome(t)
-		h.Dir = h.Path("José's home")
-		err := fs.WalkDir(os.DirFS("../examples/home"), ".", func(name string, entry fs.DirEntry, err error) error {
-			if data, _ := os.ReadFile(filepath.Join("../examples/home", name)); err == nil && !entry.IsDir() {
-				h.Write(name, save(string(data)))
-			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
+var waysToSave = map[string]func(name, text string) string{
+	"BOM":              func(_, text string) string { return "\uFEFF" + text },
+	"CRLF":             func(_, text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+	"no final newline": func(_, text string) string { return strings.TrimSuffix(text, "\n") },
+	"UTF-16": func(_, text string) string {
+		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		return encoded
+	},
+}
+
+// savedCopy returns a home, with an accent and a space in its path, that holds a folder's files saved in another way.
+func savedCopy(t *testing.T, dir string, save func(name, text string) string) *clitest.Home {
+	h := clitest.NewHome(t)
+	h.Dir = h.Path("José's home")
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(filepath.Join(dir, name)); err == nil && !entry.IsDir() && !strings.HasPrefix(name, ".local/") {
+			h.Write(name, save(name, string(data)))
 		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+func asItIs(_, text string) string { return text }
+
+func TestFilesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
+	t.Parallel()
+	result := func(t *testing.T, save func(name, text string) string) string {
+		h := savedCopy(t, "../examples/home", save)
 		h.Run("import", "--yes", "--convert", "commands,subagents")
 		return h.Read(".hermes/config.yaml") + h.Read(".hermes/memories/MEMORY.md") + h.Read(".hermes/skills/claude-code-imports/git-review/SKILL.md")
 	}
-	want := result(t, func(text string) string { return text })
-	for name, save := range map[string]func(string) string{
-		"BOM":              func(text string) string { return "\uFEFF" + text },
-		"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
-		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
-		"CR in Markdown": func(text string) string {
-			if strings.Contains(text, "\n## ") {
-				return strings.ReplaceAll(text, "\n", "\r")
+	want, ways := result(t, asItIs), maps.Clone(waysToSave)
+	ways["CR in Markdown"] = func(_, text string) string {
+		if strings.Contains(text, "\n## ") {
+			return strings.ReplaceAll(text, "\n", "\r")
+		}
+		return text
+	}
+	ways["comments and commas"] = func(name, text string) string {
+		if strings.HasSuffix(name, ".json") {
+			return "// mine\n" + strings.Replace(text, "\n}", ",\n}", 1)
+		}
+		return text
+	}
+	for name, save := range ways {
+		t.Run(name, func(t *testing.T) { equal(t, "the result", result(t, save), want) })
+	}
+}
+
+// meaning spells what an agent holds, without where it lies or how its text ends.
+func meaning(k *kit.Kit) string {
+	for i := range k.Skills {
+		k.Skills[i].Files = nil
+	}
+	return regexp.MustCompile(`"From":\{[^}]*\}|,\{"Kind":0,"Text":"\\n"[^}]*\}|\\n`).ReplaceAllString(asJSON(k), "")
+}
+
+func TestEveryAgentIsReadAndEditedAsPeopleSaveItsFiles(t *testing.T) {
+	more := clitest.NewHome(t)
+	more.Write("rules/more.md", "## More\n\nA new café rule.\n")
+	more.Write(".claude.json", `{"mcpServers": {"more": {"command": "more"}}}`)
+	more.Write("settings.json", `{"permissions": {"deny": ["Bash(more:*)"]}}`)
+	for _, known := range registry.Probed() {
+		if known.NewWriter == nil {
+			continue
+		}
+		t.Run(known.Name, func(t *testing.T) {
+			t.Parallel()
+			rich := richHome(t, known.Name, false)
+			result := func(save func(name, text string) string) (read, edited string) {
+				h := savedCopy(t, rich.Dir, save)
+				read = meaning(readKit(t, h, known.Name, false))
+				h.Run("import", "claude-code", "--source", more.Dir, "--to", known.Name, "--yes")
+				return read, meaning(readKit(t, h, known.Name, false))
 			}
-			return text
-		},
-		"comments and commas": func(text string) string {
-			if strings.HasPrefix(text, "{") {
-				return "// mine\n" + strings.Replace(text, "\n}", ",\n}", 1)
-			}
-			return text
-		},
-		"UTF-16": func(text string) string {
-			encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-			return encoded
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			if got := result(t, save); got != want {
-				t.Errorf("got:\n%s\nwant:\n%s", got, want)
+			wantRead, wantEdited := result(asItIs)
+			requireText(t, "the edited setup", wantEdited, "A new café rule.", `"Name":"more"`)
+			for name, save := range waysToSave {
+				read, edited := result(save)
+				equal(t, name+", as read", read, wantRead)
+				equal(t, name+", as edited", edited, wantEdited)
 			}
 		})
 	}

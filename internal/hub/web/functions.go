@@ -4,46 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"html/template"
-	"slices"
 	"strings"
-	"sync"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
-
-	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/hub/store"
-	"github.com/kitbag/kitbag/internal/markdown"
 )
-
-// longestRendered is the size past which Markdown is shown as it is written, since some input is slow to parse.
-const longestRendered = 100 << 10
-
-// withoutHTML is Markdown in which a tag is text like any other. Instructions for agents are full of <placeholders>.
-var withoutHTML = sync.OnceValue(func() goldmark.Markdown {
-	html := func(part util.PrioritizedValue) bool {
-		return part.Value == parser.NewHTMLBlockParser() || part.Value == parser.NewRawHTMLParser()
-	}
-	return goldmark.New(goldmark.WithParser(parser.NewParser(parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithBlockParsers(slices.DeleteFunc(markdown.BlockParsers(), html)...), parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), html)...))),
-		goldmark.WithExtensions(extension.Table))
-})
-
-// rendered returns a user's Markdown as HTML. goldmark drops dangerous links, and the pages' policy keeps images from elsewhere out.
-func rendered(value any) template.HTML {
-	text, _ := value.(string)
-	if nullable, ok := value.(store.Nullable); ok {
-		text = string(nullable)
-	}
-	_, body, _ := edit.SplitFrontmatter(text)
-	var page bytes.Buffer
-	if len(body) > longestRendered || withoutHTML().Convert([]byte(body), &page) != nil {
-		return template.HTML("<pre>" + template.HTMLEscapeString(body) + "</pre>")
-	}
-	return template.HTML(page.String())
-}
 
 type diffLine struct{ Class, Text string }
 
