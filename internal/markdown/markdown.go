@@ -105,9 +105,6 @@ func (s Section) Line() int {
 	return s.Body[0].Line
 }
 
-// Text returns the section as it is written.
-func (s Section) Text() string { return Join(s.Headings) + Join(s.Body) }
-
 // Join returns the texts of blocks, one after the other.
 func Join(blocks []Block) string {
 	var joined strings.Builder

@@ -30,7 +30,7 @@ func TestBlocksStayWhole(t *testing.T) {
 func TestSectionsKnowTheirHeadings(t *testing.T) {
 	var got []string
 	for _, section := range Sections("intro\n# A\n## B\nb\n### C\nc\n## Empty\n## D\nd\n") {
-		got = append(got, strings.Join(section.Path, ">")+"="+section.Text())
+		got = append(got, strings.Join(section.Path, ">")+"="+Join(section.Headings)+Join(section.Body))
 	}
 	want := []string{"=intro\n", "A>B=# A\n## B\nb\n", "A>B>C=### C\nc\n", "A>Empty=## Empty\n", "A>D=## D\nd\n"}
 	if !slices.Equal(got, want) {
@@ -57,7 +57,7 @@ func requireWhole(t *testing.T, document string) {
 		if want := strings.Count(joined, "\n") + 1; section.Line() != want {
 			t.Fatalf("%q: a section starts on line %d, want %d", document, section.Line(), want)
 		}
-		joined += section.Text()
+		joined += Join(section.Headings) + Join(section.Body)
 	}
 	if joined != document && strings.TrimSpace(document) != "" {
 		t.Fatalf("%q came back as %q", document, joined)

@@ -1,19 +1,11 @@
 package plan
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/kitbag/kitbag/internal/disk"
-	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 )
 
@@ -90,79 +82,6 @@ type ledgerBody struct {
 	Slots     []Record                `json:"slots"`
 }
 
-// ReadLedger loads a ledger. A missing file is an empty ledger; a damaged one is an error.
-func ReadLedger(d *disk.Reader, at Location) (*Ledger, error) {
-	data, err := d.ReadFile(at.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	ledger, err := parseLedger(at, data)
-	if err != nil {
-		return nil, fmt.Errorf("%w\nIt records what kitbag wrote here, so nothing was changed. Restore it from a backup, or move it "+
-			"aside and import again: what is already in place then counts as your own, and is never updated or removed", d.Explain(at.Path, err))
-	}
-	return ledger, nil
-}
-
-func parseLedger(at Location, data []byte) (*Ledger, error) {
-	ledger := &Ledger{Location: at, stored: data, records: map[string]*Record{}, trees: map[treeOwner]string{}, adopted: map[string]bool{}}
-	if data == nil {
-		data = []byte(cmp.Or(at.Seed, "{}"))
-	}
-	text, err := edit.DecodeText(data)
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &ledger.Foreign)
-	}
-	body := ledgerBody{Version: LedgerVersion}
-	if ours, ok := ledger.Foreign[ledgerKey]; ok && err == nil {
-		body.Version = 0
-		err = json.Unmarshal(ours, &body)
-	}
-	switch {
-	case body.Version > LedgerVersion:
-		return nil, fmt.Errorf("was written by a newer kitbag (format %d); upgrade to use it", body.Version)
-	case err != nil:
-		return nil, fmt.Errorf("is damaged: %w", err)
-	case ledger.Foreign == nil || body.Version < 1:
-		return nil, errors.New("is damaged: it has no format version")
-	}
-	ledger.foreignOnly = ledger.stored != nil && ledger.Foreign[ledgerKey] == nil
-	delete(ledger.Foreign, ledgerKey)
-	ledger.Sources, ledger.Variables = map[string]Registration{}, map[string]string{}
-	ledger.Paused, ledger.Read.Sources, ledger.Read.Foreign = body.Paused, body.Sources, maps.Clone(ledger.Foreign)
-	maps.Copy(ledger.Sources, body.Sources)
-	maps.Copy(ledger.Variables, body.Variables)
-	for _, record := range body.Slots {
-		if record.Path == "" || record.Digest == "" || len(record.Sources) == 0 || at.Portable && !filepath.IsLocal(record.Path) {
-			return nil, fmt.Errorf("is damaged: its record of %s %q is incomplete or points outside the project", record.Kind, record.Name)
-		}
-		ledger.Put(record.withPaths(at.absolute))
-	}
-	return ledger, nil
-}
-
-func (r Record) withPaths(convert func(string) string) Record {
-	r.Path, r.Lock, r.From = convert(r.Path), convert(r.Lock), convert(r.From)
-	return r
-}
-
-func (at Location) absolute(path string) string {
-	if path == "" || filepath.IsAbs(path) || strings.Contains(path, "://") {
-		return path
-	}
-	return filepath.Join(at.Base, path)
-}
-
-func (at Location) relative(path string) string {
-	if name, ok := disk.Within(at.Base, path); ok {
-		return name
-	}
-	if at.Portable {
-		return ""
-	}
-	return path
-}
-
 // Get returns the record of a slot.
 func (l *Ledger) Get(address Address) (Record, bool) {
 	if record := l.records[address.key()]; record != nil {
@@ -214,56 +133,4 @@ func (l *Ledger) Forget(source string) {
 
 func without(sources []string, source string) []string {
 	return slices.DeleteFunc(slices.Clone(sources), func(other string) bool { return other == source })
-}
-
-// encode returns the ledger's file, or nil if it has nothing to say.
-// Each record has a line, so that changes read well in version control.
-func (l *Ledger) encode() ([]byte, error) {
-	if len(l.Sources)+len(l.records) == 0 {
-		return l.encodeForeign()
-	}
-	head := maps.Clone(l.Foreign)
-	const mark = `"slots": null`
-	body, err := json.Marshal(ledgerBody{Version: LedgerVersion, Sources: l.Sources, Paused: l.Paused, Variables: l.Variables})
-	if err != nil {
-		return nil, err
-	}
-	head[ledgerKey] = body
-	frame, err := json.MarshalIndent(head, "", "  ")
-	if err != nil {
-		return nil, err
-	}
-	ours := bytes.Index(frame, []byte("\n  \""+ledgerKey+"\": {"))
-	at := ours + bytes.Index(frame[ours:], []byte("\n    "+mark)) + len("\n    ")
-
-	file := bytes.NewBuffer(append(make([]byte, 0, len(l.stored)+len(l.stored)/32+at), frame[:at]...))
-	file.WriteString(`"slots": [`)
-	encoder := json.NewEncoder(file)
-	encoder.SetEscapeHTML(false)
-	for i, record := range l.Records() {
-		if i > 0 {
-			file.WriteByte(',')
-		}
-		file.WriteString("\n      ")
-		if err := encoder.Encode(record.withPaths(l.relative)); err != nil {
-			return nil, err
-		}
-		file.Truncate(file.Len() - len("\n"))
-	}
-	file.WriteString("\n    ]")
-	file.Write(frame[at+len(mark):])
-	file.WriteByte('\n')
-	return file.Bytes(), nil
-}
-
-func (l *Ledger) encodeForeign() ([]byte, error) {
-	seed, _ := parseLedger(l.Location, nil)
-	ours, err := json.MarshalIndent(l.Foreign, "", "  ")
-	if fresh, _ := json.MarshalIndent(seed.Foreign, "", "  "); err != nil || bytes.Equal(ours, fresh) && !l.foreignOnly {
-		return nil, err
-	}
-	if was, _ := json.MarshalIndent(l.Read.Foreign, "", "  "); l.foreignOnly && bytes.Equal(ours, was) {
-		return l.stored, nil
-	}
-	return append(ours, '\n'), nil
 }

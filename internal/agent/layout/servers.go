@@ -95,15 +95,3 @@ func (w *Writing) isUsersOwn(slot plan.Slot) bool {
 	current, _ := w.State.Value(slot.Address)
 	return current != nil && !tracked
 }
-
-// putFile asks for a whole text file. One that differs only in its line ends is the same, and so is one that alike accepts.
-func (w *Writing) putFile(item kit.Item, path, content string, alike func(fields edit.Map, body string) bool) {
-	slot := plan.WholeFile(item, path, []byte(content))
-	slot.Equivalent = func(current any) bool {
-		data, _ := current.([]byte)
-		text, err := edit.DecodeText(data)
-		fields, body, _ := edit.SplitFrontmatter(text)
-		return err == nil && (text == content || alike != nil && alike(fields, body))
-	}
-	w.Out.Add(slot)
-}
