@@ -144,6 +144,7 @@ func TestFederationWithOpenAPI(t *testing.T) {
 
 		eventually(t, "the lists", func() bool { return strings.Contains(b.rpc("tools/list", nil).Body, "own_hub__write_memory") })
 		requireText(t, "the tools", b.rpc("tools/list", nil).Body, "pets__putpet", `"title":"A pet"`)
+		equal(t, "who listed with a secret", b.do("GET "+b.path+"/audit?operation=tool.list&secret=HUB", nil).at("logs", "0", "actor_type"), "hub")
 		b.tool("own_hub__write_memory", object{"playbook": inner.guid, "key": "a/b", "body": object{"value": "through"}})
 		equal(t, "the inner playbook", inner.tool("read_memory", object{"key": "a/b"}).at("value"), "through")
 		equal(t, "the reply", b.tool("pets__putpet", object{"id": "../a b"}).Body, "/pets/..%2Fa%20b true Bearer [redacted]")

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -48,6 +49,15 @@ func (c *call) record(op *Operation, status string) {
 	}
 	entry.Hash = entry.sum()
 	audit.Insert(c.q, &entry)
+}
+
+// recordOwn audits what the hub does for no one caller.
+func (h *Hub) recordOwn(playbookID, operation string, entry AuditEntry) error {
+	return h.DB.Write(context.Background(), func(q *store.Q) error {
+		q.Lock(playbookID)
+		(&call{Hub: h, q: q, book: Head{ID: playbookID}, entry: entry}).record(&Operation{audit: operation}, "success")
+		return nil
+	})
 }
 
 const auditPage = 10_000

@@ -67,6 +67,8 @@ func (c *call) upstream(server *Server) (federation.Server, error) {
 			h.Log.Error("a new refresh token could not be stored", "secret", name, "error", err)
 		}
 	}
+	use := AuditEntry{Target: server.Name, SecretName: store.Nullable(strings.Join(up.Config.Auth.SecretNames(), ","))}
+	up.Listing = func() error { return h.recordOwn(playbookID, "tool.list", use) }
 	return up, nil
 }
 

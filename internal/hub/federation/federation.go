@@ -43,6 +43,8 @@ type Server struct {
 	Version string
 	// Rotated is told of a refresh token that replaces the stored one.
 	Rotated func(name, value string)
+	// Listing is told before the secrets are spent on a list of tools, which serves many callers. An error stops that.
+	Listing func() error
 }
 
 // Secret is a value, and the only hosts that it or anything got with it may go to.
@@ -152,10 +154,7 @@ func (u *upstream) refresh() (first <-chan struct{}, since time.Time) {
 			defer close(loading)
 			ctx, cancel := context.WithTimeout(context.Background(), u.timeout())
 			defer cancel()
-			listing, err := u.list(ctx)
-			if err == nil {
-				err = u.clean(&listing)
-			}
+			listing, err := u.fetchList(ctx)
 			u.mu.Lock()
 			defer u.mu.Unlock()
 			if u.loading, u.failure, u.expires = nil, u.explain(err), time.Now().Add(failureAge); err == nil {
@@ -167,6 +166,17 @@ func (u *upstream) refresh() (first <-chan struct{}, since time.Time) {
 		return u.loading, u.asked
 	}
 	return nil, u.asked
+}
+
+func (u *upstream) fetchList(ctx context.Context) (Listing, error) {
+	if len(u.Secrets) > 0 && u.Listing() != nil {
+		return Listing{}, errors.New("the use of its secrets could not be audited")
+	}
+	listing, err := u.list(ctx)
+	if err == nil {
+		err = u.clean(&listing)
+	}
+	return listing, err
 }
 
 func (u *upstream) known() (Listing, error) {
