@@ -19,8 +19,11 @@ import (
 type job struct{ name, before, command string }
 
 const (
-	fresh    = "rm -rf copy .hermes .codex .agents .agentsync .local .config project/agentplaybook.json project/.agents/ledger; mkdir .hermes; "
+	emptied  = "rm -rf copy .hermes .codex .agents .agentsync .local .config; mkdir .hermes; "
+	fresh    = emptied + "rm -rf project/agentplaybook.json project/.agents/ledger; "
 	unlinked = "rm -rf project/.agentplaybooks project/.agents/ledger; "
+	edited   = "date +%N >> project/.agents/skills/skill-1/SKILL.md"
+	install  = "kitbag skills install well-known:$AGENTPLAYBOOKS_URL/playbooks/$GUID --yes"
 	imported = "[ -d .hermes/skills/claude-code-imports ] || $KITBAG import claude-code --yes"
 )
 
@@ -50,10 +53,11 @@ var jobs = []job{
 	{"sync, nothing changed", "$KITBAG sync project --target=hermes --apply", "kitbag sync project --target=hermes --apply"},
 	{"doctor, a project", "", "kitbag doctor project"},
 	{"push, first", unlinked, "kitbag push project --apply"},
-	{"push, one skill changed", "date +%N >> project/.agents/skills/skill-1/SKILL.md", "kitbag push project --apply"},
+	{"push, one skill changed", edited, "kitbag push project --apply"},
+	{"skills install, first after a push", emptied + edited + "; $KITBAG push project --apply", install},
+	{"skills install, again", emptied, install},
 	{"pull, first", fresh + "mkdir copy", "kitbag pull $GUID copy --apply"},
 	{"pull, nothing changed", "", "kitbag pull $GUID copy --apply"},
-	{"skills install, all of a playbook", fresh, "kitbag skills install well-known:$AGENTPLAYBOOKS_URL/playbooks/$GUID --yes"},
 	{"connect", fresh, "kitbag connect $GUID --target hermes --apply"},
 	{"secrets push", "", "kitbag secrets push KEY --playbook $GUID --from-env GUID --allow-reveal"},
 	{"secrets run", "", "kitbag secrets run --playbook $GUID -- true"},
@@ -86,7 +90,7 @@ func (b bench) timeCommands(size string, s shape) {
 		var times []time.Duration
 		var peak int64
 		for range s.runs {
-			b.run("sh", "-c", j.before+"\nsync -f .")
+			b.run("sh", "-ec", j.before+"\nsync -f .")
 			took, memory := b.run(args...)
 			times, peak = append(times, took), max(peak, memory)
 		}
