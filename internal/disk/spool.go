@@ -17,27 +17,32 @@ type Spool struct {
 }
 
 // Hold takes the content out of a tree's files once memory has its share. SKILL.md always stays.
-func (s *Spool) Hold(files kit.Tree) (err error) {
+func (s *Spool) Hold(files kit.Tree) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, file := range files {
 		if s.retained += int64(len(file.Data)); s.retained <= retainBudget || file.Name == kit.SkillFile || file.Data == nil {
 			continue
 		}
-		if s.file == nil {
-			if s.file, err = os.CreateTemp("", TempPrefix); err != nil {
-				return fmt.Errorf("cannot hold the download: %w; set TMPDIR to a folder with room", err)
-			}
-			// Where an open file can lose its name, not even a kill leaves it behind.
-			_ = os.Remove(s.file.Name())
-		}
-		if _, err := s.file.WriteAt(file.Data, s.size); err != nil {
+		if err := s.write(file.Data); err != nil {
 			return fmt.Errorf("cannot hold the download: %w; set TMPDIR to a folder with room", err)
 		}
 		files[i].Data, files[i].Load = nil, section(s.file, s.size, file.Size)
 		s.size += file.Size
 	}
 	return nil
+}
+
+func (s *Spool) write(data []byte) (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", TempPrefix); err != nil {
+			return err
+		}
+		// Where an open file can lose its name, not even a kill leaves it behind.
+		_ = os.Remove(s.file.Name())
+	}
+	_, err = s.file.WriteAt(data, s.size)
+	return err
 }
 
 func section(file *os.File, offset, size int64) func() ([]byte, error) {

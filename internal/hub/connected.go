@@ -67,22 +67,36 @@ func (c *call) upstream(server *Server) (federation.Server, error) {
 			h.Log.Error("a new refresh token could not be stored", "secret", name, "error", err)
 		}
 	}
-	use := AuditEntry{Target: server.Name, SecretName: store.Nullable(strings.Join(up.Config.Auth.SecretNames(), ","))}
+	use := useOf(server.Name, up.Config.Auth)
 	up.Listing = func() error { return h.recordOwn(playbookID, "tool.list", use) }
 	return up, nil
 }
 
+// useOf is what the audit log says of reaching a server.
+func useOf(server string, auth federation.Auth) AuditEntry {
+	return AuditEntry{Target: server, SecretName: store.Nullable(strings.Join(auth.SecretNames(), ","))}
+}
+
 // mayCall reports whether the caller may use a server's tools. A server that is open to all spends no secret on strangers.
 func (c *call) mayCall(server *Server) bool {
-	return c.book.Role != "" && (c.Caller.Has("tools:call") || server.config().Access == "public") ||
-		server.config().Access == "public" && len(server.config().Auth.SecretNames()) == 0
+	member := c.book.Role != ""
+	if member && c.Caller.Has("tools:call") {
+		return true
+	}
+	config := server.config()
+	return config.Access == "public" && (member || len(config.Auth.SecretNames()) == 0)
+}
+
+// serversByAge is the order in which servers claim their prefixes, so a call goes where the list said it would.
+func (c *call) serversByAge() []Server {
+	return servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY created_at, id", c.book.ID)
 }
 
 func (c *call) connected() later {
 	var upstreams []federation.Server
 	var reached []int
 	all, prefixes := []Connected{}, map[string]bool{}
-	for _, server := range servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY created_at, id", c.book.ID) {
+	for _, server := range c.serversByAge() {
 		prefix := server.prefixes()[0]
 		if prefixes[prefix] {
 			prefix = server.prefixes()[1]
@@ -115,7 +129,7 @@ func (c *call) route(serverID, tool string) (*Server, string, error) {
 		server, err := c.server(serverID)
 		return server, tool, err
 	}
-	for _, server := range servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY created_at, id", c.book.ID) {
+	for _, server := range c.serversByAge() {
 		for _, prefix := range server.prefixes() {
 			if rest, ok := strings.CutPrefix(tool, prefix); ok {
 				return &server, rest, nil
@@ -127,7 +141,7 @@ func (c *call) route(serverID, tool string) (*Server, string, error) {
 
 // reach lets a caller at a server, and notes that for the audit log.
 func (c *call) reach(server *Server) (federation.Server, error) {
-	c.entry.Target, c.entry.SecretName = server.Name, store.Nullable(strings.Join(server.config().Auth.SecretNames(), ","))
+	c.entry = useOf(server.Name, server.config().Auth)
 	switch {
 	case c.mayCall(server):
 		return c.upstream(server)

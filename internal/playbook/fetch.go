@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -49,7 +48,7 @@ func (p Project) fetch(ctx context.Context, hub *client.Client, name string, spo
 	dirs, skills := p.skillDirs(), make([]fetchedSkill, len(book.Skills))
 	err = parallel.TryAmong(remote.AtOnce, len(skills), func(i int) (err error) {
 		sent, skill := book.Skills[i], &skills[i]
-		if skill.name = sent.Name; kit.CheckName(sent.Name) != nil || agent.PortableName(sent.Name) != sent.Name {
+		if skill.name = sent.Name; !isFileName(sent.Name) {
 			skill.refusal = errors.New("its name could lead outside the store")
 			return nil
 		}

@@ -55,6 +55,11 @@ func (p Project) inside(links disk.Resolver, path string) error {
 	return nil
 }
 
+// isFileName reports whether a name that a hub sent can be that of one file or folder, as it is.
+func isFileName(name string) bool {
+	return kit.CheckName(name) == nil && agent.PortableName(name) == name
+}
+
 // skillDirs maps the name of each skill in the store to its folder, which may lie in a category.
 func (p Project) skillDirs() map[string][]string {
 	dirs := map[string][]string{}

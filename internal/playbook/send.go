@@ -88,7 +88,7 @@ func (push *Push) create(ctx context.Context, hub *client.Client) error {
 	if err := hub.Do(ctx, http.MethodPost, client.Playbooks, map[string]string{"name": name}, &push.book); err != nil {
 		return err
 	}
-	if kit.CheckName(push.book.GUID) != nil || agent.PortableName(push.book.GUID) != push.book.GUID {
+	if !isFileName(push.book.GUID) {
 		return errors.New(hub.URL + " made a playbook without a usable guid")
 	}
 	push.Routes[0].TargetTitle = push.book.Name

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
 )
 
 // Redacted stands where a credential was cut or hidden.
@@ -120,10 +121,4 @@ func linesOf(text string, spans []Span) []int {
 	return slices.Compact(lines)
 }
 
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
-}
+func set(words string) map[string]bool { return kit.Set(strings.Fields(words)) }
