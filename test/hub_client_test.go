@@ -25,6 +25,7 @@ func pushed(t *testing.T, owner caller) (*clitest.Home, book) {
 	t.Helper()
 	h := playbookHome(t)
 	h.Write("app/.agents/skills/lint/bin/run", "\x00\xff")
+	h.Write("app/.agents/skills/lint/font.ttf", "\x00"+noise)
 	h.Write("app/.agents/agents/scout.md", "---\nname: scout\n---\nLook.\n")
 	_ = os.Chmod(h.Path("app/.agents/skills/lint/bin/run"), 0o755)
 	requireText(t, "login", withInput(h, ".", owner.key+"\n", "login", "--url", owner.URL).Stdout, "Logged in")

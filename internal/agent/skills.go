@@ -102,15 +102,19 @@ func skillFileIn(d *disk.Reader, dir string) string {
 
 func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}}
+	leftOut := map[string]bool{}
 	tree, err := d.ReadTree(dir, func(file *kit.File) (plain bool) {
-		cut := secret.CutFile(into, &skill, file)
+		outcome := secret.ScrubFile(into, &skill, file)
+		if outcome == secret.LeftOut {
+			leftOut[file.Name] = true
+		}
 		if strings.EqualFold(file.Name, kit.SkillFile) {
 			*file = describe(&skill, *file)
 			return false
 		}
-		return !cut
+		return outcome == secret.Clean
 	})
-	skill.Files = tree.Files
+	skill.Files = slices.DeleteFunc(tree.Files, func(file kit.File) bool { return leftOut[file.Name] })
 	if _, ok := skill.Files.Find(kit.SkillFile); !ok && err == nil {
 		_, err = d.ReadText(skillFileIn(d, dir))
 	}

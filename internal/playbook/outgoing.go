@@ -55,7 +55,8 @@ func checkFile(name string, data []byte, mayBeBinary bool) error {
 	if !mayBeBinary && !isText(data) {
 		return notText(name)
 	}
-	if _, lines := secret.Cut(data); len(lines) > 0 {
+	lines := secret.LinesInFile(name, data)
+	if len(lines) > 0 {
 		return literalAt(fmt.Sprintf("%s:%d", name, lines[0]))
 	}
 	return nil

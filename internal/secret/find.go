@@ -40,6 +40,14 @@ func Find(text string, sure Certainty) []Span {
 	return s.merged()
 }
 
+// findInBinary trusts only a provider's prefix and a private key. Noise spells a name such as "pw=" by chance.
+func findInBinary(data string) []Span {
+	s := search{text: data, sure: Unmistakable}
+	s.longWords()
+	s.each("-----BEGIN ", s.privateKey)
+	return s.merged()
+}
+
 // InField is Find for the value of a variable, header or flag, whose name counts too.
 func InField(name, value string) []Span {
 	s := search{text: value, spans: Find(value, Possible)}

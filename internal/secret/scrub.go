@@ -116,27 +116,20 @@ func (s scrubber) rule(rule *kit.Rule) bool {
 // skill covers the files that were not scanned as they were read from disk.
 func (s scrubber) skill(skill *kit.Skill) bool {
 	skill.Description = MaskProse(skill.Description)
-	for i, file := range skill.Files {
-		if file.Path == "" && !skill.Published && CutFile(s.Kit, skill, &file) {
-			skill.Files = slices.Clone(skill.Files)
-			skill.Files[i] = file
+	if skill.Published {
+		return true
+	}
+	files := make(kit.Tree, 0, len(skill.Files))
+	for _, file := range skill.Files {
+		outcome := Clean
+		if file.Path == "" {
+			outcome = ScrubFile(s.Kit, skill, &file)
+		}
+		if outcome != LeftOut {
+			files = append(files, file)
 		}
 	}
-	return true
-}
-
-// CutFile takes unmistakable credentials out of one of a skill's files, and lists their places in k.
-func CutFile(k *kit.Kit, skill *kit.Skill, file *kit.File) (cut bool) {
-	clean, lines := Cut(file.Data)
-	if len(lines) == 0 {
-		return false
-	}
-	*file = file.WithData(clean)
-	for _, line := range lines {
-		place := fmt.Sprintf("skills/%s/%s:%d", skill.Name, file.Name, line)
-		k.Secrets = append(k.Secrets, kit.Secret{Place: place, Kind: skill.Kind, Name: skill.Name})
-	}
-	skill.Item = skill.Noted("a credential was cut from " + file.Name)
+	skill.Files = files
 	return true
 }
 

@@ -2,10 +2,8 @@
 package secret
 
 import (
-	"bytes"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -13,30 +11,6 @@ import (
 
 // Redacted stands where a credential was cut or hidden.
 const Redacted = "[redacted]"
-
-// Cut returns a file without its unmistakable credentials, and the lines that held them.
-func Cut(data []byte) (clean []byte, lines []int) {
-	// The text is borrowed for the search only: a skill's files are too many to copy.
-	text := unsafe.String(unsafe.SliceData(data), len(data))
-	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
-		if decoded, err := edit.DecodeText(data); err == nil {
-			text = decoded
-		}
-	}
-	spans := Find(text, Unmistakable)
-	if len(spans) == 0 {
-		return data, nil
-	}
-	if !strings.Contains(text, "\x00") {
-		return []byte(replace(text, spans)), linesOf(text, spans)
-	}
-	// A binary file keeps its offsets.
-	clean = bytes.Clone(data)
-	for _, span := range spans {
-		copy(clean[span.Start:], strings.Repeat("x", span.End-span.Start))
-	}
-	return clean, linesOf(text, spans)
-}
 
 // Mask returns text as it may be shown: whatever may be a credential is hidden.
 func Mask(text string) string { return replace(text, Find(text, Possible)) }

@@ -45,7 +45,7 @@ func table(t *testing.T, name string) (rows []string) {
 
 func TestDetectionRates(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	inSkill := func(text string) string { clean, _ := Cut([]byte(text)); return string(clean) }
+	inSkill := func(text string) string { return replace(text, Find(text, Unmistakable)) }
 	inArgument := func(text string) string { return MaskValue(text, "").(string) }
 	places := []struct {
 		text  string
