@@ -79,9 +79,11 @@ type fileEntry struct {
 
 type slotEntry struct {
 	plan.Address
-	Route  int         `json:"route,omitempty"`
-	Kind   kit.Kind    `json:"kind"`
-	Name   string      `json:"name"`
+	Route int      `json:"route,omitempty"`
+	Kind  kit.Kind `json:"kind"`
+	Name  string   `json:"name"`
+	// From is the file or folder that the item was read from.
+	From   string      `json:"from,omitempty"`
 	Action plan.Action `json:"action"`
 	Secret bool        `json:"secret,omitempty"`
 	// Old is the value of a key or member before the run, and Now the digest of any slot after it.

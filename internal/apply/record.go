@@ -60,7 +60,7 @@ func digestOfFile(data []byte) kit.Digest {
 }
 
 func recordSlot(p *plan.Plan, d *plan.Decision) slotEntry {
-	slot := slotEntry{Address: d.Address, Route: slices.Index(p.Routes, d.Route), Kind: d.Item.Kind, Name: d.Item.Name, Action: d.Action, Secret: d.Secret}
+	slot := slotEntry{Address: d.Address, Route: slices.Index(p.Routes, d.Route), Kind: d.Item.Kind, Name: d.Item.Name, From: d.Item.From.Path, Action: d.Action, Secret: d.Secret}
 	for _, revision := range d.Revisions {
 		change := recordEntry{Was: revision.Was}
 		if revision.Now != nil {

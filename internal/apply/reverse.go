@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
@@ -47,6 +48,20 @@ func (s *Store) reverse(e *entry, partial bool) (*plan.Plan, error) {
 	for i, source := range e.Sources {
 		route := *e.Routes[i]
 		route.ID, route.Root, route.Private, route.Ledger, route.Again = source.ID, source.Root, source.Private, ledgers[source.Ledger], ""
+		var sources []string
+		if route.Ledger != nil {
+			for _, record := range route.Ledger.Records() {
+				if record.From != "" && record.From != route.Root && slices.Contains(record.Sources, route.ID) {
+					sources = append(append(sources, record.From), d.LinksBelow(record.From)...)
+				}
+			}
+		}
+		for _, slot := range e.Slots {
+			if slot.Route == i && slot.From != "" && slot.From != slot.Path {
+				sources = append(append(sources, slot.From), d.LinksBelow(slot.From)...)
+			}
+		}
+		route.Area = disk.NewArea(disk.Resolver{}, sources...)
 		r.plan.Routes = append(r.plan.Routes, &route)
 	}
 	ledgerEdits := r.plan.Edits
@@ -105,6 +120,10 @@ func (r *reverser) slot(slot slotEntry) (*plan.Decision, error) {
 		return d, nil
 	}
 	if !slot.Action.Writes() {
+		return d, nil
+	}
+	if r.plan.State.Touches(slot.Address, route.Area) {
+		d.Reason, r.spared[slot.Path] = "now linked with the source, so it stays as it is", true
 		return d, nil
 	}
 	current, err := r.plan.State.Value(slot.Address)

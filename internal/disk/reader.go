@@ -74,7 +74,7 @@ func (r *Reader) View(masked map[string][]byte) *Reader {
 	return &Reader{Home: r.Home, OS: r.OS, shared: r.shared, masked: masked, inputs: &sync.Map{}}
 }
 
-// Inputs lists the files that this view has read and the folders that it has walked.
+// Inputs lists the files that this view has read, the folders that it has walked, and the links in those.
 func (r *Reader) Inputs() []string {
 	var paths []string
 	for path := range r.inputs.Range {

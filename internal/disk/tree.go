@@ -38,6 +38,8 @@ type Tree struct {
 	Files kit.Tree
 	// Omitted describes what was left out on purpose.
 	Omitted []string
+	// Links are the paths of the links in it.
+	Links []string
 }
 
 // ReadTree reads the files under root, following links. It leaves out clutter and credential files.
@@ -55,22 +57,32 @@ func (r *Reader) ReadTree(root string, inspect func(*kit.File) (plain bool)) (Tr
 
 // Fingerprint is ReadTree without the content. It reads a folder once per run.
 func (r *Reader) Fingerprint(root string) (kit.Tree, error) {
+	tree, err := r.fingerprint(root)
+	return tree.Files, err
+}
+
+// LinksIn lists the links that Fingerprint meets in a folder.
+func (r *Reader) LinksIn(root string) []string {
+	tree, _ := r.fingerprint(root) // a folder that cannot be read is never written
+	return tree.Links
+}
+
+func (r *Reader) fingerprint(root string) (Tree, error) {
 	read, _ := r.trees.LoadOrStore(root, sync.OnceValues(func() (Tree, error) {
 		return r.readTree(root, toFingerprint, func(file *kit.File) bool {
 			file.Data = nil
 			return true
 		})
 	}))
-	tree, err := read.(func() (Tree, error))()
-	return tree.Files, err
+	return read.(func() (Tree, error))()
 }
 
 func (r *Reader) readTree(root string, why purpose, inspect func(*kit.File) bool) (Tree, error) {
-	listed, omitted, err := r.listTree(root)
+	listed, tree, err := r.listTree(root)
 	if err != nil {
 		return Tree{}, err
 	}
-	tree := Tree{Files: make(kit.Tree, len(listed)), Omitted: omitted}
+	tree.Files = make(kit.Tree, len(listed))
 	for i, one := range listed {
 		mode := one.Mode().Perm()
 		tree.Files[i] = kit.File{Name: one.name, Path: one.path, Size: one.Size(), Executable: mode&0o100 != 0, Private: mode&0o044 == 0}
@@ -88,21 +100,24 @@ type listedFile struct {
 }
 
 // listTree opens no file, so that a tree past the limits is refused quickly.
-func (r *Reader) listTree(root string) (files []listedFile, omitted []string, failure error) {
+func (r *Reader) listTree(root string) (files []listedFile, rest Tree, failure error) {
 	var size int64
 	err := r.Walk(root, func(name string, entry Entry) bool {
+		if entry.followable() {
+			rest.Links = append(rest.Links, entry.Path)
+		}
 		switch {
 		case failure != nil:
 			return false
 		case Clutter(entry.Name):
-			omitted = append(omitted, name)
+			rest.Omitted = append(rest.Omitted, name)
 			return false
 		case entry.IsDir && entry.Err == nil:
 			return true
 		}
 		info, err := r.statTreeFile(entry)
 		if cause := omission(err); cause != nil {
-			omitted = append(omitted, fmt.Sprintf("%s (%v)", name, cause))
+			rest.Omitted = append(rest.Omitted, fmt.Sprintf("%s (%v)", name, cause))
 		} else if failure = err; failure == nil {
 			files, size = append(files, listedFile{info, name, entry.Path}), size+info.Size()
 		}
@@ -111,7 +126,7 @@ func (r *Reader) listTree(root string) (files []listedFile, omitted []string, fa
 		}
 		return false
 	})
-	return files, omitted, errors.Join(err, failure)
+	return files, rest, errors.Join(err, failure)
 }
 
 // learn gives a file its digest: the remembered one if it is unchanged, else by reading and inspecting it.

@@ -24,6 +24,9 @@ type Entry struct {
 	Err error
 }
 
+// followable reports whether the entry is a link that a read or a write would follow.
+func (e Entry) followable() bool { return e.Linked && !errors.Is(e.Err, ErrLoop) }
+
 // ReadDir lists a folder by name. A missing folder is empty.
 func (r *Reader) ReadDir(dir string) ([]Entry, error) {
 	info, _, err := r.stat(dir)
@@ -88,6 +91,9 @@ func (w *walk) enter(prefix string, trail []string) error {
 		}
 		if entry.Linked && entry.IsDir && leadsBack(entry.Path, trail) {
 			entry.IsDir, entry.Err = false, w.Explain(entry.Path, ErrLoop)
+		}
+		if entry.followable() {
+			w.inputs.Store(entry.Path, nil)
 		}
 		name := prefix + entry.Name
 		if !w.visit(name, entry) || !entry.IsDir {

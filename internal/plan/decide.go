@@ -306,6 +306,8 @@ func (d decider) abandoned(record Record) {
 	case err != nil:
 		decision.Action, decision.Reason = Error, err.Error()
 		return
+	case d.State.Touches(record.Address, decision.Route.Area):
+		decision.Action, decision.Reason = Unchanged, "now linked with the source, and no longer tracked"
 	case d.written[d.resolved(record.Address)] != nil:
 		decision.Action, decision.Reason = Unchanged, "another target shares this place"
 	case Digest(current) != record.Digest:

@@ -46,6 +46,8 @@ type Route struct {
 	Ledger *Ledger `json:"-"`
 	// Root is the target's folder.
 	Root string `json:"-"`
+	// Area is what the source is made of. Nothing in it is ever written or removed.
+	Area disk.Area `json:"-"`
 	// Private targets get new configuration files that only their owner can read.
 	Private bool `json:"-"`
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
@@ -30,6 +31,12 @@ func NewState(d *disk.Reader) *State {
 
 // Resolve returns where a write to path lands.
 func (s *State) Resolve(path string) string { return s.links.Resolve(path) }
+
+// Touches reports whether a change to a slot could reach into an area, by its own path or by a link inside it.
+func (s *State) Touches(at Address, area disk.Area) bool {
+	reaches := func(path string) bool { return area.Touches(s.Resolve(path)) }
+	return reaches(at.Path) || at.Form == FormTree && slices.ContainsFunc(s.disk.LinksIn(at.Path), reaches)
+}
 
 func (s *State) read(file File) *loaded {
 	path := s.Resolve(file.Path)

@@ -151,6 +151,12 @@ func (e *Engine) decide(p *plan.Plan, job Job, legs []*leg) {
 	for _, l := range legs {
 		if l.Provide != nil {
 			l.raw = l.Provide(p)
+			if l.Live != nil {
+				l.inputs = append(e.Disk.LinksBelow(l.Live.Skills), l.Live.Skills)
+				for _, item := range l.raw.Items() {
+					l.inputs = append(l.inputs, item.From.Path)
+				}
+			}
 		}
 		namer.Reserve(l.raw)
 	}

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/kitbag/kitbag/internal/disk"
@@ -42,19 +41,12 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 			}
 			return job.Choose(l.shown, item)
 		}}
-	inputs := map[string]bool{}
-	for _, path := range l.inputs {
-		inputs[p.State.Resolve(path)] = true
+	// A project's file that was made for the target stays the target's, even if the source now loads it by that name.
+	made := map[string]bool{}
+	for _, record := range l.shown.Ledger.Records() {
+		made[record.Path] = l.Target.Place.Project != "" && slices.Contains(record.Sources, l.shown.ID)
 	}
-	// A project's file that was made for the target stays the target's, even if the source now loads it too.
-	if l.Target.Place.Project != "" {
-		for _, record := range l.shown.Ledger.Records() {
-			if slices.Contains(record.Sources, l.shown.ID) && p.State.Resolve(filepath.Dir(record.Path)) == filepath.Dir(p.State.Resolve(record.Path)) &&
-				filepath.Base(record.Path) == filepath.Base(p.State.Resolve(record.Path)) {
-				delete(inputs, p.State.Resolve(record.Path))
-			}
-		}
-	}
+	l.shown.Area = disk.NewArea(disk.Resolver{}, slices.DeleteFunc(l.inputs, func(path string) bool { return made[path] })...)
 	type identity struct {
 		kind kit.Kind
 		name string
@@ -74,7 +66,7 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 		switch path := p.State.Resolve(slot.Path); {
 		case !l.scope(slot.Item.Kind, slot.Item.Name):
 			leave(slot, kit.Skipped, leftOut)
-		case !disk.AtOrBelow(inputs, path):
+		case !p.State.Touches(slot.Address, l.shown.Area):
 			slot.Untracked = slot.Untracked || l.Once
 			if want.Slots = append(want.Slots, slot); l.Adopts && !slot.Untracked {
 				want.Inherited = append(want.Inherited, *slot)
