@@ -128,7 +128,7 @@ func (e *Engine) begin(route Route, earlier []*leg) (*leg, error) {
 func (e *Engine) read(l *leg) error {
 	switch dir := l.Source.Place.Dir(); {
 	case l.Provide != nil:
-	case l.Source.Missing(e.Disk):
+	case l.Source.Missing(e.Disk), l.registration.known && dir != "-" && !e.Disk.Exists(dir) && l.hadItemsIn(dir):
 		l.raw = &kit.Kit{}
 		l.raw.Fail(kit.Item{Kind: kit.KindSetting, Name: l.Source.Agent.Title, From: kit.Origin{Path: dir}},
 			errors.New(e.Disk.Show(dir)+" is missing, so nothing from it was changed; if it is gone for good, run 'kitbag import --forget "+l.shown.ID+"'"), kit.Kinds...)
@@ -142,6 +142,13 @@ func (e *Engine) read(l *leg) error {
 		l.raw.Leftovers, l.inputs = append(l.raw.Leftovers, echoes...), view.Inputs()
 	}
 	return nil
+}
+
+func (l *leg) hadItemsIn(dir string) bool {
+	return slices.ContainsFunc(l.shown.Ledger.Records(), func(record *plan.Record) bool {
+		_, inside := disk.Within(dir, record.From)
+		return inside
+	})
 }
 
 // decide renders the legs that share a ledger, and decides their slots together.
