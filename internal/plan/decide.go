@@ -31,6 +31,8 @@ type Want struct {
 
 	blind map[kit.Kind]bool
 	held  map[string]bool
+	// present names the items that the source still has, and the target is said to have already.
+	present map[[2]string]bool
 }
 
 type claim struct {
@@ -110,7 +112,11 @@ func (d decider) gather(wants []*Want) (order []string) {
 
 func (w *Want) prepare() {
 	w.blind, w.held = map[kit.Kind]bool{}, map[string]bool{}
+	w.present = map[[2]string]bool{}
 	for _, leftover := range w.Leftovers {
+		if leftover.Fate == kit.Present {
+			w.present[[2]string{string(leftover.Kind), leftover.Name}] = true
+		}
 		for _, kind := range leftover.Blinds {
 			w.blind[kind] = true
 		}
@@ -134,7 +140,7 @@ func (d decider) adopt(c claim) {
 // releases reports whether a source has given up a slot: it was read in full, and does not ask for it.
 func (d decider) releases(record Record, source string) bool {
 	want := d.wants[source]
-	if want == nil || want.blind[record.Kind] || !want.Covers(record.Kind, record.Name) {
+	if want == nil || want.blind[record.Kind] || want.present[[2]string{string(record.Kind), record.Name}] || !want.Covers(record.Kind, record.Name) {
 		return false
 	}
 	return !slices.ContainsFunc(d.claims[record.key()], func(c claim) bool { return c.want == want }) && !disk.AtOrBelow(want.held, record.From)
