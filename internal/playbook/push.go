@@ -43,6 +43,9 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 			out.Add(slot)
 		}
 	}
+	listing := &agent.Source{Disk: p.Disk, Kit: &kit.Kit{}, Options: agent.Options{OnlySkillNames: true}}
+	listing.ReadSkills(p.Path(store.SkillsDir), nil)
+	out.Leftovers = slices.DeleteFunc(listing.Kit.Leftovers, func(left kit.Leftover) bool { return !left.Holds })
 	dirs := p.skillDirs()
 	names := slices.Sorted(maps.Keys(dirs))
 	skills, refusals := make([]plan.Slot, len(names)), make([]error, len(names))
@@ -92,13 +95,17 @@ func (p Project) PlanPush(book Fetched, job transfer.Job) (*Push, error) {
 	for _, left := range slices.Concat(here.Leftovers, there.Leftovers) {
 		held[transfer.Selector{Kind: left.Kind, Name: left.Name}] = true
 	}
+	unread := map[string]bool{}
+	for _, left := range here.Leftovers {
+		unread[left.From.Path] = true
+	}
 	steps := map[transfer.Selector]*plan.Decision{}
 	for n, slot := range slices.Concat(here.Slots, there.Slots) {
 		name := transfer.Selector{Kind: slot.Item.Kind, Name: slot.Item.Name}
 		if held[name] && n < len(here.Slots) {
 			push.Leave(route, kit.Leftover{Item: slot.Item, Fate: kit.Clashing, Reason: "the hub has one of this name that is not kept in the store; rename one of the two"})
 		}
-		if held[name] {
+		if held[name] || n >= len(here.Slots) && steps[name] == nil && disk.AtOrBelow(unread, slot.Path) {
 			continue
 		}
 		if steps[name] == nil {
