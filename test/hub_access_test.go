@@ -23,7 +23,8 @@ var whoMay = map[string]string{
 	"coworker admin editor owner": `write_memory delete_memory consolidate_memories promote_memory archive_memories create_task_graph update_task_status
 		create_run update_run delete_run write_canvas patch_canvas_section lock_canvas_section unlock_canvas_section create_canvas replace_canvas edit_canvas delete_canvas`,
 	"admin editor owner": `update_playbook create_persona update_persona delete_persona create_skill update_skill delete_skill rollback_skill
-		create_attachment update_attachment delete_attachment create_mcp_server update_mcp_server delete_mcp_server create_snapshot`,
+		create_attachment update_attachment delete_attachment create_mcp_server update_mcp_server delete_mcp_server create_snapshot
+		publish_mcp_server withhold_mcp_server`,
 	"admin owner": `list_secrets store_secret rotate_secret update_secret delete_secret reveal_secret use_secret use_secret_write proxy_secret get_consent exchange_consent`,
 	"owner": `delete_playbook list_audit export_audit verify_audit list_playbook_keys create_playbook_key revoke_playbook_key
 		list_collaborators invite_collaborator remove_collaborator`,

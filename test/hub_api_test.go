@@ -158,7 +158,7 @@ func TestThePublicSeesNoCredentials(t *testing.T) {
 		for _, format := range []string{"json", "markdown", "openapi", "mcp", "anthropic"} {
 			seen += anyone.do("GET "+b.path+"?format="+format, nil).Body
 		}
-		if requireText(t, "the exports", seen, "${REF}", `You review.\n\nBe brief.`, "# Team", `"operationId":"write_memory"`, "input_schema"); strings.Contains(seen, "hush") {
+		if requireText(t, "the exports", seen, `You review.\n\nBe brief.`, "# Team", `"operationId":"write_memory"`, "input_schema"); strings.Contains(seen, "hush") {
 			t.Errorf("a credential is public: %.200s", seen[strings.Index(seen, "hush")-80:])
 		}
 		managed := book{b.caller, "manage", ""}

@@ -162,5 +162,5 @@ func TestOddInputDoesNotStallTheHub(t *testing.T) {
 	}
 	nested := strings.Repeat(`["-a",`, 90) + "1" + strings.Repeat("]", 90)
 	b.do("POST "+b.path+"/mcp-servers", `{"name": "s", "transport_config": {"nested": `+nested+`, `+strings.Join(numbered(`"%d":1`, size/12), ",")+`}}`)
-	requireText(t, "the public view", b.as(caller{b.runningHub, ""}).do("GET "+b.path+"/mcp-servers", nil).Body, nested)
+	requireText(t, "an agent's view", b.tool("list_mcp_servers", nil).Body, nested)
 }

@@ -77,14 +77,20 @@ func useOf(server string, auth federation.Auth) AuditEntry {
 	return AuditEntry{Target: server, SecretName: store.Nullable(strings.Join(auth.SecretNames(), ","))}
 }
 
-// mayCall reports whether the caller may use a server's tools. A server that is open to all spends no secret on strangers.
+// mayCall reports whether the caller may use a server's tools.
 func (c *call) mayCall(server *Server) bool {
 	member := c.book.Role != ""
 	if member && c.Caller.Has("tools:call") {
 		return true
 	}
 	config := server.config()
-	return config.Access == "public" && (member || len(config.Auth.SecretNames()) == 0)
+	if config.Access != "public" {
+		return false
+	}
+	// A server's replies and errors can quote its configuration.
+	seesConfig := server.isPublic() || member && c.Caller.Has("playbooks:read")
+	maySpend := member || len(config.Auth.SecretNames()) == 0
+	return seesConfig && maySpend
 }
 
 // serversByAge is the order in which servers claim their prefixes, so a call goes where the list said it would.

@@ -15,7 +15,7 @@ import (
 // Where a "?" comes before an "@", either could be part of a value, so all the rest goes.
 var privateInAddress = regexp.MustCompile(`(://)(?:[^/]*\?[^/]*@.*|[^/]*@)|\?.*`)
 
-// masked returns a configuration for the public: no header, variable or query has its value, unless that is a reference.
+// masked returns a configuration for a member's agent: no header, variable or query has its value, unless that is a reference.
 func masked(config store.JSON) store.JSON {
 	var hide func(value any, key string, all bool) any
 	hide = func(value any, key string, all bool) any {

@@ -71,7 +71,7 @@ func Operations() []*Operation {
 	defined.Do(func() {
 		operations = slices.Concat(playbookOperations(), personaOperations(), skillOperations(), attachmentOperations(), serverOperations(), connectedOperations(),
 			snapshotOperations(), memoryOperations(), memoryToolOperations(), taskOperations(), runOperations(), canvasOperations(),
-			secretOperations(), proxyOperations(), auditOperations(), keyOperations(), sharingOperations())
+			visitorOperations(), secretOperations(), proxyOperations(), auditOperations(), keyOperations(), sharingOperations())
 		for _, op := range operations {
 			operationByName[op.Name] = op
 		}
@@ -105,7 +105,7 @@ type call struct {
 	Request
 	q    *store.Q
 	book Head
-	// insider is set for a member who has the operation's scope. Others see a playbook without its credentials.
+	// insider is set for a member who has the operation's scope. Others see a playbook as a visitor does.
 	insider bool
 	// entry goes into the audit log, if the operation is audited.
 	entry AuditEntry

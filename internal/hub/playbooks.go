@@ -57,11 +57,11 @@ type Listed struct {
 // Detail is a playbook with all that a pull needs.
 type Detail struct {
 	Playbook
-	StarCount int       `json:"star_count"`
-	Persona   Persona   `json:"persona"`
-	Personas  []Persona `json:"personas"`
-	Skills    []Skill   `json:"skills"`
-	Servers   []Server  `json:"mcp_servers"`
+	StarCount int           `json:"star_count"`
+	Persona   Persona       `json:"persona"`
+	Personas  []Persona     `json:"personas"`
+	Skills    []Skill       `json:"skills"`
+	Servers   []ShownServer `json:"mcp_servers"`
 }
 
 type playbookFields struct {
@@ -95,7 +95,7 @@ func (c *call) detail(files bool) Detail {
 	detail := Detail{Playbook: *book, Persona: book.persona(), Personas: []Persona{book.persona()}, Skills: c.skills(files), Servers: c.servers(),
 		StarCount: store.Value[int](c.q, "SELECT COUNT(*) FROM stars WHERE playbook_id = $1", book.ID)}
 	if !c.insider {
-		detail.Config = masked(detail.Config)
+		detail.Config = configForVisitors(detail.Config)
 	}
 	return detail
 }

@@ -23,7 +23,20 @@ type Server struct {
 	Config      store.JSON `db:"transport_config" json:"transport_config"`
 	Tools       store.JSON `db:"tools" json:"tools"`
 	Resources   store.JSON `db:"resources" json:"resources"`
+	// PublicDigest is the digest that the server had when a member marked it public.
+	PublicDigest string `db:"public_digest" json:"-"`
 	Times
+}
+
+// ShownServer is a server as one caller may see it.
+type ShownServer struct {
+	Server
+	// Public says that visitors see all of the server.
+	Public bool `json:"public"`
+	// Withheld says that this caller is told only the name and the kind.
+	Withheld bool `json:"withheld"`
+	// Digest is what marking the server public takes. It comes only with the whole configuration.
+	Digest string `json:"digest,omitempty"`
 }
 
 var servers = &store.Table[Server]{Name: "servers"}
@@ -34,20 +47,27 @@ func (s *Server) config() (config federation.Config) {
 	return config
 }
 
-func (c *call) servers() []Server {
-	all := servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY name", c.book.ID)
-	for i := range all {
-		all[i] = c.shown(all[i])
+func (c *call) servers() []ShownServer {
+	all := []ShownServer{}
+	for _, server := range servers.Select(c.q, "WHERE playbook_id = $1 ORDER BY name", c.book.ID) {
+		all = append(all, c.shown(server))
 	}
 	return all
 }
 
-// shown hides a server's credentials from all but insiders, and from agents too: what they read ends up in transcripts.
-func (c *call) shown(server Server) Server {
-	if !c.insider || c.Caller.OverMCP {
+// shown is the one way in which a server reaches a caller.
+func (c *call) shown(server Server) ShownServer {
+	switch {
+	case server.isPublic():
+		return ShownServer{Server: server, Public: true, Digest: server.PublicDigest}
+	case !c.insider:
+		return server.withheld()
+	case c.Caller.OverMCP:
+		// What a member's agent reads ends up in transcripts.
 		server.Config = masked(server.Config)
+		return ShownServer{Server: server}
 	}
-	return server
+	return ShownServer{Server: server, Digest: server.digest()}
 }
 
 type serverID struct {
@@ -82,6 +102,9 @@ func (c *call) changeServer(server *Server, in serverFields) error {
 	}
 	server.Transport = cmp.Or(in.Transport, server.Transport, usual)
 	server.UpdatedAt = now()
+	if !server.isPublic() {
+		server.PublicDigest = "" // so that changing it back does not make it public unasked
+	}
 	switch mayUse := c.book.Role != "editor" && c.Caller.Has("secrets:use"); {
 	// An agent that sends back what it was shown would overwrite the real values.
 	case c.Caller.OverMCP && strings.Count(string(server.Config), secret.Redacted) > strings.Count(string(was.Config), secret.Redacted):

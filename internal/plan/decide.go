@@ -31,7 +31,7 @@ type Want struct {
 
 	blind map[kit.Kind]bool
 	held  map[string]bool
-	// present names the items that the source still has, and the target is said to have already.
+	// present names the items that the source still has: the target is said to have them already, or they could not be read.
 	present map[[2]string]bool
 }
 
@@ -114,7 +114,8 @@ func (w *Want) prepare() {
 	w.blind, w.held = map[kit.Kind]bool{}, map[string]bool{}
 	w.present = map[[2]string]bool{}
 	for _, leftover := range w.Leftovers {
-		if leftover.Fate == kit.Present {
+		// Holding by path is not enough, since a portable ledger does not say where an item came from.
+		if leftover.Fate == kit.Present || leftover.Holds {
 			w.present[[2]string{string(leftover.Kind), leftover.Name}] = true
 		}
 		for _, kind := range leftover.Blinds {

@@ -118,6 +118,12 @@ func (p Project) hubParts(book Fetched) (out plan.Output, secrets []kit.Secret) 
 }
 
 func (p Project) hubServer(out *plan.Output, item kit.Item, sent client.Server, namer *secret.Namer) []kit.Secret {
+	if !sent.IsWhole() {
+		reason := "the hub withholds its configuration; ask a member to mark it public, or write your own entry in " + store.ServersFile
+		// The server still exists, so an entry from an earlier pull stays.
+		out.Leftovers = append(out.Leftovers, kit.Leftover{Item: item, Fate: kit.Skipped, Reason: reason, Holds: true})
+		return nil
+	}
 	entry := edit.Pairs(edit.FromJSON(string(sent.Config)))
 	if sent.Transport == "openapi" || edit.Pairs(entry, "auth") != nil {
 		out.Leave(item, kit.Skipped, "only the hub can reach it; agents get its tools with 'kitbag connect'")

@@ -8,7 +8,7 @@ import (
 )
 
 // Version is the number of the last migration.
-const Version = 1
+const Version = 2
 
 //go:embed migrations/*.sql
 var migrations embed.FS

@@ -137,6 +137,13 @@ type Server struct {
 	Name      string          `json:"name"`
 	Transport string          `json:"transport_type"`
 	Config    json.RawMessage `json:"transport_config"`
+	// Withheld is set where a visitor is told only the name and the kind.
+	Withheld bool `json:"withheld,omitempty"`
+}
+
+// IsWhole reports whether the hub sent all of the configuration. Older hubs mask values instead of withholding it.
+func (s Server) IsWhole() bool {
+	return !s.Withheld && !bytes.Contains(s.Config, []byte(secret.Redacted))
 }
 
 // List returns the user's playbooks.
