@@ -85,6 +85,10 @@ func (c *call) proxy(in proxyInput, method string, body store.JSON) (any, error)
 	for name, extra := range in.Extra {
 		header.Set(name, extra)
 	}
+	value, err = outbound.HeaderValue(value)
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
 	prefix := "Bearer "
 	in.Prefix.into(&prefix)
 	header.Set(cmp.Or(in.Header, "Authorization"), prefix+value)

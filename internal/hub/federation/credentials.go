@@ -99,6 +99,10 @@ func (c *credentials) RoundTrip(request *http.Request) (*http.Response, error) {
 	} else if names := auth.SecretNames(); len(names) > 0 {
 		value = c.server.Secrets[names[0]].Value
 	}
+	value, err := outbound.HeaderValue(value)
+	if err != nil {
+		return nil, err
+	}
 	if auth.Type == "api_key" {
 		header, prefix = "X-API-Key", ""
 	}

@@ -132,3 +132,12 @@ func CheckHost(host string) error {
 func IsFreeHeader(name string) bool {
 	return !slices.Contains([]string{"host", "x-forwarded-host", "forwarded", "accept-encoding", "accept-charset", "range", "te", "connection", "upgrade", "transfer-encoding", "content-length"}, strings.ToLower(name))
 }
+
+// HeaderValue returns a secret as a header carries it, without the space or line end that came along when it was pasted.
+func HeaderValue(secret string) (string, error) {
+	secret = strings.TrimSpace(secret)
+	if strings.ContainsAny(secret, "\r\n") {
+		return "", errors.New("the secret has several lines, which a header cannot carry; store it as one line")
+	}
+	return secret, nil
+}

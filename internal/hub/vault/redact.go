@@ -21,6 +21,12 @@ type Redactor struct{ forms []string }
 
 // Add makes the redactor know a value, as it is and in the encodings that servers echo.
 func (r *Redactor) Add(value string) {
+	r.add(value)
+	// A header drops the space around its value, and so do many servers.
+	r.add(strings.TrimSpace(value))
+}
+
+func (r *Redactor) add(value string) {
 	if value == "" {
 		return
 	}

@@ -63,3 +63,11 @@ func FuzzRedactor(f *testing.F) {
 		}
 	})
 }
+
+func TestAValueIsClearedWithoutTheSpaceAroundIt(t *testing.T) {
+	var redactor Redactor
+	redactor.Add(" padded-value\n")
+	if got := redactor.Text("<padded-value>"); got != "<"+Redacted+">" {
+		t.Errorf("got %q", got)
+	}
+}
