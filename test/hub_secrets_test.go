@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/kitbag/kitbag/internal/clitest"
@@ -44,4 +45,39 @@ func TestThePageKeepsASecretsLineBreaks(t *testing.T) {
 	m.submit(http.StatusSeeOther, "store_secret", form)
 	m.do("PUT "+m.path+"/secrets/CERTIFICATE", object{"allow_api_key_reveal": true})
 	equal(t, "the value", m.do("GET "+m.path+"/secrets/reveal/CERTIFICATE", nil).at("value"), "first\n second\n")
+}
+
+func TestATokenInPlaceOfASecretsNameIsRefused(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, h *runningHub) {
+		b := h.addUser("owner").newBook("private")
+		const address = "http://127.0.0.1:1"
+		server := func(auth object) object {
+			return object{"name": "up", "transport_config": object{"url": address, "auth": auth}}
+		}
+		b.do("POST "+b.path+"/secrets", object{"name": "KEY", "value": "a-value-to-keep"})
+		for _, pasted := range []string{clitest.Canary(4), strings.Repeat("A1B2", 8)} {
+			for _, auth := range []object{
+				{"type": "bearer", "token_secret": pasted},
+				{"token_secret": pasted},
+				{"type": "api_key", "api_key_secret": "KEY", "token_secret": pasted},
+				{"type": "oauth2_client_credentials", "client_secret": pasted},
+				{"type": "oauth2_refresh_token", "refresh_token_secret": pasted},
+				{"type": "oauth2_refresh_token", "refresh_token_secret": pasted, "authorization_url": address},
+			} {
+				refusal := b.want(http.StatusBadRequest, "POST "+b.path+"/mcp-servers", server(auth)).Body
+				requireText(t, "the refusal", refusal, "_secret names")
+				requireNoText(t, "the refusal", refusal, pasted)
+			}
+		}
+		b.do("POST "+b.path+"/mcp-servers", server(object{"CLIENT_SECRET": "${AN_AGENTS_OWN}"}))
+		b.do("PUT "+b.path+"/mcp-servers/up", server(object{"type": "bearer", "token_secret": "KEY"}))
+		b.want(http.StatusBadRequest, "PUT "+b.path+"/mcp-servers/up", server(object{"type": "bearer", "token_secret": clitest.Canary(4)}))
+
+		// A server whose secret is gone is as one that an older hub saved with a token for a name.
+		b.do("DELETE "+b.path+"/secrets/KEY", nil)
+		b.do("PUT "+b.path+"/mcp-servers/up", object{"description": "Still editable."})
+		b.refusal("up__any", nil, "secret not found")
+		entry := b.do("GET "+b.path+"/audit?operation=tool.call", nil)
+		equal(t, "the audited server and secret", entry.at("logs", "0", "target")+entry.at("logs", "0", "secret_name"), "up")
+	})
 }

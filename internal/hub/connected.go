@@ -67,14 +67,9 @@ func (c *call) upstream(server *Server) (federation.Server, error) {
 			h.Log.Error("a new refresh token could not be stored", "secret", name, "error", err)
 		}
 	}
-	use := useOf(server.Name, up.Config.Auth)
+	use := AuditEntry{Target: server.Name, SecretName: store.Nullable(strings.Join(up.Config.Auth.SecretNames(), ","))}
 	up.Listing = func() error { return h.recordOwn(playbookID, "tool.list", use) }
 	return up, nil
-}
-
-// useOf is what the audit log says of reaching a server.
-func useOf(server string, auth federation.Auth) AuditEntry {
-	return AuditEntry{Target: server, SecretName: store.Nullable(strings.Join(auth.SecretNames(), ","))}
 }
 
 // mayCall reports whether the caller may use a server's tools.
@@ -147,7 +142,7 @@ func (c *call) route(serverID, tool string) (*Server, string, error) {
 
 // reach lets a caller at a server, and notes that for the audit log.
 func (c *call) reach(server *Server) (federation.Server, error) {
-	c.entry = useOf(server.Name, server.config().Auth)
+	c.entry = c.useOf(server)
 	switch {
 	case c.mayCall(server):
 		return c.upstream(server)

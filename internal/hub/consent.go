@@ -49,7 +49,7 @@ func exchangeConsent(c *call, in struct {
 	if err != nil {
 		return nil, err
 	}
-	c.entry.Target, c.entry.SecretName = server.Name, store.Nullable(auth.RefreshTokenSecret)
+	c.entry = c.useOf(server)
 	up := federation.Server{Config: server.config(), Secrets: map[string]federation.Secret{}}
 	if auth.ClientSecret != "" {
 		entry, value, err := c.usable(auth.ClientSecret)

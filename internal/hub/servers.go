@@ -105,19 +105,16 @@ func (c *call) changeServer(server *Server, in serverFields) error {
 	if !server.isPublic() {
 		server.PublicDigest = "" // so that changing it back does not make it public unasked
 	}
-	switch mayUse := c.book.Role != "editor" && c.Caller.Has("secrets:use"); {
+	switch {
 	// An agent that sends back what it was shown would overwrite the real values.
 	case c.Caller.OverMCP && strings.Count(string(server.Config), secret.Redacted) > strings.Count(string(was.Config), secret.Redacted):
 		return invalid("transport_config holds %s in place of a hidden value; send the value, or leave transport_config out", secret.Redacted)
 	case !slices.Contains(federation.AuthTypes, config.Auth.Type):
 		return invalid("auth.type is one of %s", strings.Join(federation.AuthTypes[1:], ", "))
-	case slices.ContainsFunc(config.Auth.SecretNames(), func(name string) bool { return !isSecretName(name) }):
-		return invalid("the secret fields of auth hold the names of entries in the vault, not their values")
-	// Otherwise whoever may edit servers could spend the owner's secrets.
-	case len(config.Auth.SecretNames()) > 0 && !mayUse && (server.Config != was.Config || server.Transport != was.Transport):
-		return forbidden("only the owner, or a key with secrets:use, may set up a server that uses the vault")
 	case store.Value[int](c.q, "SELECT COUNT(*) FROM servers WHERE playbook_id = $1 AND name = $2 AND id <> $3", c.book.ID, server.Name, server.ID) > 0:
 		return taken("a server of this name")
+	case server.Config != was.Config || server.Transport != was.Transport:
+		return c.checkSecretFields(config.Auth)
 	}
 	return nil
 }

@@ -43,6 +43,16 @@ func (a Auth) SecretNames() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
+// SecretFields maps each field that is meant to name a vault entry to what it holds, whether or not the type uses it.
+func (a Auth) SecretFields() map[string]string {
+	return map[string]string{
+		"token_secret":         a.TokenSecret,
+		"api_key_secret":       a.APIKeySecret,
+		"client_secret":        a.ClientSecret,
+		"refresh_token_secret": a.RefreshTokenSecret,
+	}
+}
+
 // credentials adds a server's headers to each request, and refuses any host that one of its secrets may not go to.
 type credentials struct {
 	server Server
