@@ -81,3 +81,25 @@ func TestATokenInPlaceOfASecretsNameIsRefused(t *testing.T) {
 		equal(t, "the audited server and secret", entry.at("logs", "0", "target")+entry.at("logs", "0", "secret_name"), "up")
 	})
 }
+
+func TestAnOlderPageCannotLoosenASecret(t *testing.T) {
+	t.Parallel()
+	m := newMember(newHub(t, "").start())
+	hosts := []string{"kept.example.test", "removed.example.test"}
+	m.do("POST "+m.path+"/secrets", object{"name": "KEY", "value": "first", "allowed_hosts": hosts, "allow_api_key_reveal": true})
+	olderValue, olderSettings := m.form("secrets", "rotate_secret"), m.form("secrets", "update_secret")
+
+	lockDown := m.form("secrets", "update_secret")
+	lockDown.Set("allowed_hosts", hosts[0])
+	lockDown.Set("allow_api_key_reveal", "false")
+	m.submit(http.StatusSeeOther, "update_secret", lockDown)
+
+	olderValue.Set("value", "second")
+	m.submit(http.StatusSeeOther, "rotate_secret", olderValue)
+	olderSettings.Set("expires_at", "2099-01-01")
+	m.submit(http.StatusConflict, "update_secret", olderSettings)
+	requireText(t, "the settings", m.do("GET "+m.path+"/secrets", nil).Body, `"allowed_hosts":["kept.example.test"]`, `"allow_api_key_reveal":false`)
+
+	m.do("PUT "+m.path+"/secrets/KEY", object{"allow_api_key_reveal": true})
+	equal(t, "the value", m.do("GET "+m.path+"/secrets/reveal/KEY", nil).at("value"), "second")
+}

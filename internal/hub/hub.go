@@ -141,6 +141,12 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z
 func now() string              { return stamp(time.Now()) }
 func newID() string            { return uuid.NewString() }
 
+// stampAfter returns the time now, or just after an earlier stamp if the clock has not passed that, so that the two differ.
+func stampAfter(earlier string) string {
+	at, _ := time.Parse(time.RFC3339, earlier)
+	return max(now(), stamp(at.Add(time.Millisecond)))
+}
+
 func expired(at string) bool { return at != "" && at <= now() }
 
 func randomHex(bytes int) string {

@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"strings"
 
 	"github.com/kitbag/kitbag/internal/hub/outbound"
@@ -95,7 +96,8 @@ func (c *call) changeSecret(entry *Secret, value string, in secretFields) error 
 	in.Description.into(&entry.Description)
 	in.Revealable.into(&entry.Revealable)
 	orKeep(in.Category, &entry.Category)
-	if entry.UpdatedAt = now(); value != "" {
+	entry.UpdatedAt = stampAfter(entry.UpdatedAt)
+	if value != "" {
 		entry.Sealed = c.vault.Seal(c.book.ID, entry.Name, value)
 	}
 	return nil
@@ -165,9 +167,17 @@ func secretOperations() []*Operation {
 		}),
 		define(keep("update_secret", "Change a secret's value, hosts or other settings.", "secrets:write", "secret.update", "", "PUT P/secrets/{name}"), func(c *call, in struct {
 			secretName
-			Value string `json:"value" is:"max=65536"`
+			Value    string `json:"value" is:"max=65536"`
+			Expected string `json:"expected_updated_at" doc:"The updated_at that you read; the change is refused if there has been another since"`
 			secretFields
 		}) (any, error) {
+			entry, err := c.secret(in.Name)
+			if err != nil {
+				return nil, err
+			}
+			if in.Expected != "" && in.Expected != entry.UpdatedAt {
+				return nil, Refuse(http.StatusConflict, "the secret %s has changed since you read it; reload, and make your change again", entry.Name)
+			}
 			return c.updateSecret(in.Name, in.Value, in.secretFields)
 		}),
 		define(keep("delete_secret", "Delete a secret.", "secrets:write", "secret.delete", AdminTools, "DELETE P/secrets/{name}"), func(c *call, in secretName) (any, error) {
