@@ -143,6 +143,10 @@ func TestSkillsArePublishedWhole(t *testing.T) {
 		anyone.want(404, "GET /.well-known/skills/lint/SKILL.md", nil)
 		anyone.want(404, "GET /playbooks/"+b.guid+"/.well-known/skills/index.json", nil)
 		requireText(t, "their own address", anyone.do("GET /playbooks/"+late.guid+"/.well-known/skills/lint/SKILL.md", nil).Body, "name: lint", "impostor")
+
+		b.do("DELETE "+b.path, nil)
+		late.do("PUT "+late.path+"/skills/lint", object{"content": "The heir"})
+		requireText(t, "the name of a deleted playbook's skill", anyone.do("GET /.well-known/skills/lint/SKILL.md", nil).Body, "The heir")
 	})
 }
 
@@ -188,8 +192,10 @@ func TestSnapshots(t *testing.T) {
 		equal(t, "a stale one", b.do("GET "+b.path+"/snapshots/latest", nil).Body, `{"snapshot":null}`+"\n")
 		files[0]["path"] = ".agents/../../x"
 		b.want(400, "POST "+b.path+"/snapshots", snapshot)
-		b.do("DELETE "+b.path, nil)
 		equal(t, "the backup", b.do("GET /api/manage/backups/"+b.guid, nil).at("playbook_name"), "Team")
+		b.do("DELETE "+b.path, nil)
+		b.want(404, "GET /api/manage/backups/"+b.guid, nil)
+		equal(t, "backups of a deleted playbook", b.do("GET /api/manage/backups/"+b.guid+"?list=1", nil).length(), 0)
 	})
 }
 

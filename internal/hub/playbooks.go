@@ -142,8 +142,11 @@ func playbookOperations() []*Operation {
 		}),
 		define(Operation{Name: "update_playbook", Summary: "Change a playbook's name, instructions, persona or settings.", Access: Members, Scope: "playbooks:write", Toolset: AdminTools, revises: true,
 			Routes: []string{"PUT P", "PATCH P"}}, updatePlaybook),
-		define(Operation{Name: "delete_playbook", Summary: "Delete a playbook and all in it but its snapshots.", Access: Owner, Scope: "playbooks:write", Toolset: ManageTools, revises: true,
+		define(Operation{Name: "delete_playbook", Summary: "Delete a playbook and all in it.", Access: Owner, Scope: "playbooks:write", Toolset: ManageTools, revises: true,
 			Routes: []string{"DELETE P"}}, func(c *call, _ nothing) (any, error) {
+			// These two tables have no foreign key to follow.
+			c.q.Exec("DELETE FROM snapshots WHERE playbook_guid = $1", c.book.GUID)
+			c.q.Exec("DELETE FROM site_names WHERE playbook_id = $1", c.book.ID)
 			return deleted(c.q.Exec("DELETE FROM playbooks WHERE id = $1", c.book.ID), "playbook")
 		}),
 	}

@@ -69,7 +69,7 @@ func (p *publishedCache) put(generation int64, at Address, asset Asset) {
 	p.assets[at] = asset
 }
 
-// republish follows a revision. A site-wide name goes to the first user who publishes it, and stays theirs.
+// republish follows a revision. A site-wide name goes to the first user who publishes it, and stays theirs until they delete its playbook.
 func (c *call) republish() {
 	if c.DB.Postgres {
 		setSetting(c.q, generationSetting, strconv.FormatInt(rand.Int64(), 10))

@@ -116,7 +116,7 @@ func snapshotOperations() []*Operation {
 			}
 			return found, nil
 		}),
-		define(Operation{Name: "get_backup", Summary: "Get or list the snapshots of a playbook of yours, even a deleted one.", Access: Users, Scope: "playbooks:read",
+		define(Operation{Name: "get_backup", Summary: "Get or list the snapshots of a playbook of yours.", Access: Users, Scope: "playbooks:read",
 			Routes: []string{"GET /api/manage/backups/{guid}"}}, func(c *call, in struct {
 			GUID string `json:"guid" is:"required"`
 			List bool   `json:"list"`
