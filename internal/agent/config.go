@@ -34,7 +34,7 @@ func (s *Source) NewConfig(path string, document *edit.Document, err error, hold
 	unread := err != nil && !errors.Is(err, fs.ErrNotExist)
 	if err != nil {
 		if unread {
-			s.LeaveUnread(kit.Item{Kind: holds[0], Name: filepath.Base(path), From: kit.Origin{Path: path}}, s.Disk.Explain(path, err), holds...)
+			s.LeaveUnread(kit.Item{Kind: holds[0], Name: filepath.Base(path), From: kit.Position{Path: path}}, s.Disk.Explain(path, err), holds...)
 		}
 		document, _ = edit.Parse(edit.JSON, nil)
 	}
@@ -79,7 +79,7 @@ func takeAs[T any](c *Config, kind kit.Kind, shape string, keys []string) T {
 
 // Item returns an item that was read at keys.
 func (c *Config) Item(kind kit.Kind, name string, keys ...string) kit.Item {
-	return kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: c.Path, Line: c.Line(keys...)}}
+	return kit.Item{Kind: kind, Name: name, From: kit.Position{Path: c.Path, Line: c.Line(keys...)}}
 }
 
 // Fail gives an error row to an item that is not as its agent requires.

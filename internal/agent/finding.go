@@ -17,7 +17,7 @@ const (
 type Finding struct {
 	Code     string
 	Severity Severity
-	At       kit.Origin
+	At       kit.Position
 	Message  string
 	Fix      string
 }

@@ -78,7 +78,7 @@ func describeAll(d *disk.Reader, dirs []string) []Shelved {
 
 // Outline returns the skill without its files.
 func (s Shelved) Outline() kit.Skill {
-	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(s.Dir), From: kit.Origin{Path: s.Dir}}
+	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(s.Dir), From: kit.Position{Path: s.Dir}}
 	return kit.Skill{Item: item, DeclaredName: s.DeclaredName, Description: s.Description}
 }
 

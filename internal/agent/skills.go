@@ -22,7 +22,7 @@ func (s *Source) ReadSkills(root string, foreign map[string]string) {
 	var found []string
 	strays, rows := map[string]kit.Item{}, len(s.Kit.Leftovers)
 	err := s.Disk.Walk(root, func(name string, entry disk.Entry) bool {
-		item := kit.Item{Kind: kit.KindSkill, Name: name, From: kit.Origin{Path: entry.Path}}
+		item := kit.Item{Kind: kit.KindSkill, Name: name, From: kit.Position{Path: entry.Path}}
 		top, _, nested := strings.Cut(name, "/")
 		switch {
 		case disk.Clutter(entry.Name):
@@ -45,7 +45,7 @@ func (s *Source) ReadSkills(root string, foreign map[string]string) {
 	if err != nil {
 		// A folder past the limits is refused as a whole.
 		s.Kit.Leftovers = s.Kit.Leftovers[:rows]
-		s.LeaveUnread(kit.Item{Kind: kit.KindSkill, Name: filepath.Base(root), From: kit.Origin{Path: root}}, err)
+		s.LeaveUnread(kit.Item{Kind: kit.KindSkill, Name: filepath.Base(root), From: kit.Position{Path: root}}, err)
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(strays)) {
@@ -80,12 +80,12 @@ func (s *Source) LeaveUnread(item kit.Item, cause error, blinds ...kit.Kind) {
 	if failure, ok := errors.AsType[*disk.Error](cause); ok && failure.Line > 0 {
 		item.From.Line = failure.Line
 	}
-	leftover := kit.Leftover{Item: item, Fate: kit.Broken, Reason: cause.Error(), Holds: true, Blinds: blinds}
+	leftover := kit.Leftover{Item: item, Code: kit.Broken, Reason: cause.Error(), Holds: true, Blinds: blinds}
 	switch {
 	case errors.Is(cause, disk.ErrCredential):
-		leftover.Fate, leftover.Blinds = kit.Skipped, nil
+		leftover.Code, leftover.Blinds = kit.Skipped, nil
 	case len(blinds) == 0 && (errors.Is(cause, disk.ErrDangling) || errors.Is(cause, disk.ErrLoop)):
-		leftover.Fate = kit.Skipped
+		leftover.Code = kit.Skipped
 	}
 	s.Kit.Leftovers = append(s.Kit.Leftovers, leftover)
 }
@@ -101,7 +101,7 @@ func skillFileIn(d *disk.Reader, dir string) string {
 }
 
 func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
-	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}}
+	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Position{Path: dir}}}
 	leftOut := map[string]bool{}
 	tree, err := d.ReadTree(dir, func(file *kit.File) (plain bool) {
 		outcome := secret.ScrubFile(into, &skill, file)
@@ -129,7 +129,7 @@ func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 	into.Skills = append(into.Skills, skill)
 	for _, file := range skill.Files {
 		if inner := path.Dir(file.Name); inner != "." && path.Base(file.Name) == kit.SkillFile {
-			item := kit.Item{Kind: kit.KindSkill, Name: skill.Name + "/" + inner, From: kit.Origin{Path: filepath.Join(dir, inner)}}
+			item := kit.Item{Kind: kit.KindSkill, Name: skill.Name + "/" + inner, From: kit.Position{Path: filepath.Join(dir, inner)}}
 			into.Leave(item, kit.Skipped, "part of the skill "+skill.Name+", and goes where that goes")
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func (s *Source) ReadText(item kit.Item, blinds ...kit.Kind) (string, bool) {
 	text, err := s.Disk.ReadText(item.From.Path)
 	if errors.Is(err, disk.ErrDangling) {
-		s.Kit.Leftovers = append(s.Kit.Leftovers, kit.Leftover{Item: item, Fate: kit.Skipped, Reason: err.Error(), Holds: true, Blinds: blinds})
+		s.Kit.Leftovers = append(s.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Skipped, Reason: err.Error(), Holds: true, Blinds: blinds})
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.LeaveUnread(item, err, blinds...)
 	}
@@ -29,7 +29,7 @@ func (s *Source) Files(kind kit.Kind, dir string, suffixes ...string) []kit.Item
 	var items []kit.Item
 	rows := len(s.Kit.Leftovers)
 	err := s.Disk.Walk(dir, func(name string, entry disk.Entry) bool {
-		item := kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: entry.Path}}
+		item := kit.Item{Kind: kind, Name: name, From: kit.Position{Path: entry.Path}}
 		switch {
 		case disk.Clutter(entry.Name) || entry.Name == ".gitkeep":
 			return false
@@ -46,7 +46,7 @@ func (s *Source) Files(kind kit.Kind, dir string, suffixes ...string) []kit.Item
 	if err != nil {
 		// A folder past the limits is refused as a whole.
 		items, s.Kit.Leftovers = nil, s.Kit.Leftovers[:rows]
-		s.LeaveUnread(kit.Item{Kind: kind, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}, err, kind)
+		s.LeaveUnread(kit.Item{Kind: kind, Name: filepath.Base(dir), From: kit.Position{Path: dir}}, err, kind)
 	}
 	return items
 }

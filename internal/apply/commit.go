@@ -14,29 +14,29 @@ import (
 // errOvertaken means that a file was saved while the run was being staged.
 var errOvertaken = errors.New("keeps being rewritten by another program; close that and try again")
 
-// Commit carries a plan out, all or nothing. The caller holds the store's lock.
-func (s *Store) Commit(ctx context.Context, p *plan.Plan, command string) error {
-	return s.commit(ctx, p, Run{Command: command})
+// Commit carries a plan out, all or nothing. The caller holds the journal's lock.
+func (j *Journal) Commit(ctx context.Context, p *plan.Plan, command string) error {
+	return j.commit(ctx, p, Run{Command: command})
 }
 
-func (s *Store) commit(ctx context.Context, p *plan.Plan, run Run) error {
+func (j *Journal) commit(ctx context.Context, p *plan.Plan, run Run) error {
 	if p.Empty() && run.Undoes == 0 {
 		p.Applied = true
 		return nil
 	}
-	ids, err := s.ids()
+	ids, err := j.ids()
 	if err != nil {
 		return err
 	}
 	run.ID = slices.Max(append(ids, 0)) + 1
 	for range 3 {
-		if err = s.attempt(ctx, p, run); err == nil {
+		if err = j.attempt(ctx, p, run); err == nil {
 			break
 		}
 		if errors.Is(err, errCrash) {
 			return err
 		}
-		if failure := s.rollBack(context.WithoutCancel(ctx)); failure != nil {
+		if failure := j.rollBack(context.WithoutCancel(ctx)); failure != nil {
 			return fmt.Errorf("%w\nThe run could not be rolled back either (%w); the next run tries again", err, failure)
 		}
 		if !errors.Is(err, errOvertaken) {
@@ -48,7 +48,7 @@ func (s *Store) commit(ctx context.Context, p *plan.Plan, run Run) error {
 	}
 	if p.Applied = true; run.Undoes == 0 {
 		p.Run = run.ID
-		s.prune(append(ids, run.ID))
+		j.prune(append(ids, run.ID))
 	}
 	return nil
 }
@@ -56,35 +56,35 @@ func (s *Store) commit(ctx context.Context, p *plan.Plan, run Run) error {
 // errCrash is the fault by which a test ends a commit as a kill would.
 var errCrash = errors.New("crashed")
 
-func (s *Store) attempt(ctx context.Context, p *plan.Plan, run Run) error {
+func (j *Journal) attempt(ctx context.Context, p *plan.Plan, run Run) error {
 	if err := p.Refresh(); err != nil {
 		return err
 	}
-	e, err := s.record(p, run)
+	e, err := j.record(p, run)
 	if err != nil {
-		s.Discard(run.ID)
+		j.Discard(run.ID)
 		return err
 	}
-	t := s.newTransaction(p, run.ID)
+	t := j.newTransaction(p, run.ID)
 	e.Created, e.Staging = t.created, t.staging
-	if err := s.savePending(e); err != nil {
-		s.Discard(run.ID)
+	if err := j.savePending(e); err != nil {
+		j.Discard(run.ID)
 		return err
 	}
 	if err := t.run(ctx, p); err != nil {
 		return err
 	}
 	if run.Undoes != 0 {
-		return s.finishUndo(e, true)
+		return j.finishUndo(e, true)
 	}
-	if err := t.do(s.pendingPath(), func() error { return os.Rename(s.pendingPath(), s.runPath(run.ID)) }); err != nil {
+	if err := t.do(j.pendingPath(), func() error { return os.Rename(j.pendingPath(), j.runPath(run.ID)) }); err != nil {
 		return err
 	}
-	return syncDirs(s.journalDir())
+	return syncDirs(j.journalDir())
 }
 
-func (s *Store) savePending(e *entry) error {
-	return s.disk.Explain(s.pendingPath(), errors.Join(e.save(s.pendingPath()), syncDirs(s.journalDir())))
+func (j *Journal) savePending(e *entry) error {
+	return j.disk.Explain(j.pendingPath(), errors.Join(e.save(j.pendingPath()), syncDirs(j.journalDir())))
 }
 
 // run stages every file, makes that durable, and only then moves anything into place.

@@ -48,9 +48,9 @@ func changedHome(t *testing.T) *clitest.Home {
 	}
 	write("one")
 	e := engineIn(h)
-	release, _, _ := e.Store.Lock(t.Context())
+	release, _, _ := e.Journal.Lock(t.Context())
 	defer release()
-	if err := e.Store.Commit(t.Context(), planImport(e), "import"); err != nil {
+	if err := e.Journal.Commit(t.Context(), planImport(e), "import"); err != nil {
 		t.Fatal(err)
 	}
 	write("two")
@@ -59,8 +59,8 @@ func changedHome(t *testing.T) *clitest.Home {
 
 func TestAFailureAtAnyStepLeavesTheOldStateOrTheNew(t *testing.T) {
 	runs := map[string]func(*transfer.Engine) error{
-		"sync": func(e *transfer.Engine) error { return e.Store.Commit(t.Context(), planImport(e), "sync") },
-		"undo": func(e *transfer.Engine) error { return e.Store.CommitUndo(t.Context(), must(e.Store.PlanUndo(0))) },
+		"sync": func(e *transfer.Engine) error { return e.Journal.Commit(t.Context(), planImport(e), "sync") },
+		"undo": func(e *transfer.Engine) error { return e.Journal.CommitUndo(t.Context(), must(e.Journal.PlanUndo(0))) },
 	}
 	for name, run := range runs {
 		for _, fault := range []error{apply.ErrCrash, errors.New("the disk failed")} {
@@ -68,9 +68,9 @@ func TestAFailureAtAnyStepLeavesTheOldStateOrTheNew(t *testing.T) {
 				h := changedHome(t)
 				state := func() clitest.Snapshot { return must(clitest.Take(h.Path(".hermes"))) }
 				before, e := state(), engineIn(h)
-				e.Store.FailAt(step, fault)
+				e.Journal.FailAt(step, fault)
 				failed = run(e) != nil
-				release, _, err := engineIn(h).Store.Lock(t.Context())
+				release, _, err := engineIn(h).Journal.Lock(t.Context())
 				if err != nil {
 					t.Fatalf("%s, %v at step %d: %v", name, fault, step, err)
 				}
@@ -100,7 +100,7 @@ func TestAPlanIsRefusedOnceItsSlotHasChanged(t *testing.T) {
 	p := planImport(e)
 	h.Write(".hermes/skills/claude-code-imports/stays/SKILL.md", "edited meanwhile")
 	before := must(clitest.Take(h.Path(".hermes")))
-	if err := e.Store.Commit(t.Context(), p, "sync"); err == nil || before.Diff(must(clitest.Take(h.Path(".hermes")))) != "" {
+	if err := e.Journal.Commit(t.Context(), p, "sync"); err == nil || before.Diff(must(clitest.Take(h.Path(".hermes")))) != "" {
 		t.Errorf("a stale plan was applied: %v", err)
 	}
 }
@@ -110,7 +110,7 @@ func TestASaveElsewhereInAFileSurvivesThePlan(t *testing.T) {
 	e := engineIn(h)
 	p := planImport(e)
 	h.Write(".hermes/config.yaml", h.Read(".hermes/config.yaml")+"saved: meanwhile\n")
-	if err := e.Store.Commit(t.Context(), p, "sync"); err != nil {
+	if err := e.Journal.Commit(t.Context(), p, "sync"); err != nil {
 		t.Fatal(err)
 	}
 	want := "# mine\nmcp_servers:\n  two:\n    command: \"x\"\nmemory:\n  memory_char_limit: 2211\nsaved: meanwhile\n"

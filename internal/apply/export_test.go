@@ -5,10 +5,10 @@ import "sync/atomic"
 // ErrCrash ends a commit as a kill would, without any cleaning up.
 var ErrCrash = errCrash
 
-// FailAt makes the nth step of the store's commits fail.
-func (s *Store) FailAt(step int, fault error) {
+// FailAt makes the nth step of the journal's commits fail.
+func (j *Journal) FailAt(step int, fault error) {
 	var steps atomic.Int64
-	s.fault = func() error {
+	j.fault = func() error {
 		if steps.Add(1) == int64(step) {
 			return fault
 		}

@@ -120,20 +120,20 @@ type recordEntry struct {
 	Sources []string     `json:"sources,omitempty"`
 }
 
-func (s *Store) journalDir() string { return filepath.Join(s.Dir, "journal") }
+func (j *Journal) journalDir() string { return filepath.Join(j.Dir, "journal") }
 
-func (s *Store) runPath(id int) string {
-	return filepath.Join(s.journalDir(), fmt.Sprintf("%06d.json", id))
+func (j *Journal) runPath(id int) string {
+	return filepath.Join(j.journalDir(), fmt.Sprintf("%06d.json", id))
 }
 
-func (s *Store) dataPath(id int) string { return strings.TrimSuffix(s.runPath(id), "json") + "data" }
+func (j *Journal) dataPath(id int) string { return strings.TrimSuffix(j.runPath(id), "json") + "data" }
 
 // pendingPath holds the entry of the run that is being committed. Renaming it is the commit.
-func (s *Store) pendingPath() string { return filepath.Join(s.journalDir(), "pending") }
+func (j *Journal) pendingPath() string { return filepath.Join(j.journalDir(), "pending") }
 
 // Interrupted reports whether a run is under way or was cut short.
-func (s *Store) Interrupted() bool {
-	_, err := os.Lstat(s.pendingPath())
+func (j *Journal) Interrupted() bool {
+	_, err := os.Lstat(j.pendingPath())
 	return err == nil
 }
 
@@ -158,16 +158,16 @@ const (
 	whole
 )
 
-func (s *Store) read(path string, wanted extent) (*entry, error) {
+func (j *Journal) read(path string, wanted extent) (*entry, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, s.disk.Explain(path, err)
+		return nil, j.disk.Explain(path, err)
 	}
 	defer file.Close()
 	var e entry
 	decoder := json.NewDecoder(bufio.NewReader(file))
 	if err = decoder.Decode(&e.Run); err == nil && e.Version > journalVersion {
-		return nil, s.disk.Explain(path, errors.New("was written by a newer kitbag; upgrade to use it"))
+		return nil, j.disk.Explain(path, errors.New("was written by a newer kitbag; upgrade to use it"))
 	}
 	if err == nil && wanted > onlyRun {
 		err = decoder.Decode(&e)
@@ -178,15 +178,15 @@ func (s *Store) read(path string, wanted extent) (*entry, error) {
 		e.Slots = append(e.Slots, slot)
 	}
 	if err != nil || wanted > onlyRun && len(e.Sources) != len(e.Routes) {
-		return nil, s.disk.Explain(path, errors.New("is damaged; move it aside to go on without it"))
+		return nil, j.disk.Explain(path, errors.New("is damaged; move it aside to go on without it"))
 	}
 	return &e, nil
 }
 
-func (s *Store) ids() ([]int, error) {
-	names, err := os.ReadDir(s.journalDir())
+func (j *Journal) ids() ([]int, error) {
+	names, err := os.ReadDir(j.journalDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, s.disk.Explain(s.journalDir(), err)
+		return nil, j.disk.Explain(j.journalDir(), err)
 	}
 	var ids []int
 	for _, name := range names {
@@ -199,11 +199,11 @@ func (s *Store) ids() ([]int, error) {
 }
 
 // History returns the runs in the journal, newest first.
-func (s *Store) History() ([]Run, error) {
-	ids, err := s.ids()
+func (j *Journal) History() ([]Run, error) {
+	ids, err := j.ids()
 	runs := []Run{}
 	for _, id := range slices.Backward(ids) {
-		e, err := s.read(s.runPath(id), onlyRun)
+		e, err := j.read(j.runPath(id), onlyRun)
 		if err != nil {
 			return nil, err
 		}
@@ -213,14 +213,14 @@ func (s *Store) History() ([]Run, error) {
 }
 
 // Discard takes a run out of the journal, so that it can no longer be undone.
-func (s *Store) Discard(id int) {
-	_, _ = os.Remove(s.runPath(id)), os.Remove(s.dataPath(id))
+func (j *Journal) Discard(id int) {
+	_, _ = os.Remove(j.runPath(id)), os.Remove(j.dataPath(id))
 }
 
-func (s *Store) prune(ids []int) {
+func (j *Journal) prune(ids []int) {
 	for _, id := range ids[:max(len(ids)-keptRuns, 0)] {
-		if e, err := s.read(s.runPath(id), onlyRun); err == nil && (!e.First || e.Undone) {
-			s.Discard(id)
+		if e, err := j.read(j.runPath(id), onlyRun); err == nil && (!e.First || e.Undone) {
+			j.Discard(id)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // record makes the journal's entry for a plan, and saves the files that it will replace inside trees.
-func (s *Store) record(p *plan.Plan, run Run) (*entry, error) {
+func (j *Journal) record(p *plan.Plan, run Run) (*entry, error) {
 	run.Version, run.Time, run.Routes, run.Summary = journalVersion, time.Now().UTC().Truncate(time.Second), p.Routes, p.Summary
 	e := &entry{Run: run}
 	for _, route := range p.Routes {
@@ -37,7 +37,7 @@ func (s *Store) record(p *plan.Plan, run Run) (*entry, error) {
 	for _, file := range p.Edits {
 		e.Files = append(e.Files, fileEntry{File: file.File, Existed: file.Was != nil, Now: digestOfFile(file.Now), Back: delta(file.Was, file.Now)})
 	}
-	data := dataFile{path: s.dataPath(run.ID)}
+	data := dataFile{path: j.dataPath(run.ID)}
 	for _, decision := range p.Decisions {
 		if !decision.Action.Writes() && len(decision.Revisions) == 0 {
 			continue
@@ -45,11 +45,11 @@ func (s *Store) record(p *plan.Plan, run Run) (*entry, error) {
 		slot := recordSlot(p, decision)
 		if old, ok := decision.Old.(kit.Tree); ok && decision.Action.Writes() {
 			now, _ := decision.New.(kit.Tree)
-			slot.Parts = s.recordParts(&data, old, now)
+			slot.Parts = j.recordParts(&data, old, now)
 		}
 		e.Slots = append(e.Slots, slot)
 	}
-	return e, s.disk.Explain(data.path, data.close())
+	return e, j.disk.Explain(data.path, data.close())
 }
 
 func digestOfFile(data []byte) kit.Digest {
@@ -93,13 +93,13 @@ func recordSlot(p *plan.Plan, d *plan.Decision) slotEntry {
 	return slot
 }
 
-func (s *Store) recordParts(data *dataFile, old, now kit.Tree) []partEntry {
+func (j *Journal) recordParts(data *dataFile, old, now kit.Tree) []partEntry {
 	var parts []partEntry
 	for _, name := range kit.Differing(old, now) {
 		file, _ := now.Find(name)
 		part := partEntry{Name: name, Now: file.Digest}
 		if file, existed := old.Find(name); existed {
-			content, err := s.disk.Content(file)
+			content, err := j.disk.Content(file)
 			part.Was = &oldFile{Offset: data.size, Size: int64(len(content)), Executable: file.Executable, Private: file.Private}
 			data.write(content, err)
 		}

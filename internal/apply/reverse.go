@@ -13,7 +13,7 @@ import (
 
 // reverser plans the way back from one run.
 type reverser struct {
-	*Store
+	*Journal
 	*entry
 	plan *plan.Plan
 	// partial is set for a run that was cut short: any of its steps may not have happened.
@@ -24,9 +24,9 @@ type reverser struct {
 	data   []byte
 }
 
-func (s *Store) reverse(e *entry, partial bool) (*plan.Plan, error) {
-	d := s.disk.Fresh()
-	r := reverser{Store: s, entry: e, plan: plan.New(d), partial: partial, files: map[string]fileEntry{}, spared: map[string]bool{}}
+func (j *Journal) reverse(e *entry, partial bool) (*plan.Plan, error) {
+	d := j.disk.Fresh()
+	r := reverser{Journal: j, entry: e, plan: plan.New(d), partial: partial, files: map[string]fileEntry{}, spared: map[string]bool{}}
 	for _, file := range e.Files {
 		r.files[r.plan.State.Resolve(file.Path)] = file
 	}

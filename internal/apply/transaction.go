@@ -17,7 +17,7 @@ import (
 
 // transaction is a plan as operations on files. Making one changes nothing.
 type transaction struct {
-	*Store
+	*Journal
 	prefix  string // of its temporary names
 	links   disk.Resolver
 	nearest map[string]string // folder → the nearest one at or above it that exists
@@ -40,9 +40,9 @@ type operation struct {
 
 func tempPrefix(run int) string { return disk.TempPrefix + strconv.Itoa(run) + "-" }
 
-func (s *Store) newTransaction(p *plan.Plan, run int) *transaction {
+func (j *Journal) newTransaction(p *plan.Plan, run int) *transaction {
 	// The process number keeps a recovery's files apart from those of the run that it rolls back.
-	t := &transaction{Store: s, prefix: tempPrefix(run) + strconv.Itoa(os.Getpid()) + "-", links: disk.Resolver{}, nearest: map[string]string{},
+	t := &transaction{Journal: j, prefix: tempPrefix(run) + strconv.Itoa(os.Getpid()) + "-", links: disk.Resolver{}, nearest: map[string]string{},
 		made: map[string]bool{}, staged: map[string]bool{}}
 	for _, decision := range p.Trees {
 		t.addTree(decision)

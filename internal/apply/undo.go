@@ -20,8 +20,8 @@ type Undo struct {
 }
 
 // PlanUndo plans the reversal of a run: the latest that is not undone, if id is 0.
-func (s *Store) PlanUndo(id int) (*Undo, error) {
-	runs, err := s.History()
+func (j *Journal) PlanUndo(id int) (*Undo, error) {
+	runs, err := j.History()
 	if err != nil {
 		return nil, err
 	}
@@ -34,49 +34,49 @@ func (s *Store) PlanUndo(id int) (*Undo, error) {
 	case runs[i].Undone:
 		return nil, fmt.Errorf("run %d has been undone already", id)
 	}
-	e, err := s.read(s.runPath(runs[i].ID), whole)
+	e, err := j.read(j.runPath(runs[i].ID), whole)
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.reverse(e, false)
+	p, err := j.reverse(e, false)
 	return &Undo{p, e.Run}, err
 }
 
 // CommitUndo is Commit for an undo.
-func (s *Store) CommitUndo(ctx context.Context, undo *Undo) error {
-	return s.commit(ctx, undo.Plan, Run{Command: "undo", Undoes: undo.Of.ID})
+func (j *Journal) CommitUndo(ctx context.Context, undo *Undo) error {
+	return j.commit(ctx, undo.Plan, Run{Command: "undo", Undoes: undo.Of.ID})
 }
 
 // finishUndo marks the run as undone, which is the undo's commit, and drops the undo's own entry.
 // Until then, the undo can be rolled back like any other run.
-func (s *Store) finishUndo(undo *entry, commit bool) error {
+func (j *Journal) finishUndo(undo *entry, commit bool) error {
 	if commit {
-		e, err := s.read(s.runPath(undo.Undoes), withoutSlots)
+		e, err := j.read(j.runPath(undo.Undoes), withoutSlots)
 		if err == nil {
-			err = s.fault()
+			err = j.fault()
 		}
 		if err != nil {
 			return err
 		}
 		e.Undone = true
 		done := entry{Run: e.Run, Sources: make([]sourceEntry, len(e.Sources)), Created: e.Created}
-		if err := done.save(s.runPath(e.ID)); err != nil {
-			return s.disk.Explain(s.runPath(e.ID), err)
+		if err := done.save(j.runPath(e.ID)); err != nil {
+			return j.disk.Explain(j.runPath(e.ID), err)
 		}
 	}
-	if e, err := s.read(s.runPath(undo.Undoes), withoutSlots); err == nil {
+	if e, err := j.read(j.runPath(undo.Undoes), withoutSlots); err == nil {
 		removeCreated(e.Created)
 	}
-	_ = os.Remove(s.dataPath(undo.Undoes))
-	return s.dropPending(undo)
+	_ = os.Remove(j.dataPath(undo.Undoes))
+	return j.dropPending(undo)
 }
 
-func (s *Store) dropPending(e *entry) error {
-	if err := os.Remove(s.pendingPath()); err != nil {
-		return s.disk.Explain(s.pendingPath(), err)
+func (j *Journal) dropPending(e *entry) error {
+	if err := os.Remove(j.pendingPath()); err != nil {
+		return j.disk.Explain(j.pendingPath(), err)
 	}
-	s.Discard(e.ID)
-	return syncDirs(s.journalDir())
+	j.Discard(e.ID)
+	return syncDirs(j.journalDir())
 }
 
 // removeCreated removes the folders and lock files that a run made, where they hold nothing now.
@@ -89,8 +89,8 @@ func removeCreated(paths []string) {
 }
 
 // rollBack reverses whatever part of the pending run was done. It can itself be cut short and run again.
-func (s *Store) rollBack(ctx context.Context) error {
-	e, err := s.read(s.pendingPath(), whole)
+func (j *Journal) rollBack(ctx context.Context) error {
+	e, err := j.read(j.pendingPath(), whole)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -106,17 +106,17 @@ func (s *Store) rollBack(ctx context.Context) error {
 			}
 		}
 	}
-	if undone, err := s.read(s.runPath(e.Undoes), onlyRun); err == nil && undone.Undone {
-		return s.finishUndo(e, false)
+	if undone, err := j.read(j.runPath(e.Undoes), onlyRun); err == nil && undone.Undone {
+		return j.finishUndo(e, false)
 	}
-	p, err := s.reverse(e, true)
+	p, err := j.reverse(e, true)
 	if err != nil {
 		return err
 	}
 	if !p.Empty() {
-		t := s.newTransaction(p, e.ID)
+		t := j.newTransaction(p, e.ID)
 		e.Staging = append(e.Staging, t.staging...)
-		if err := s.savePending(e); err != nil {
+		if err := j.savePending(e); err != nil {
 			return err
 		}
 		if err := t.run(ctx, p); err != nil {
@@ -124,5 +124,5 @@ func (s *Store) rollBack(ctx context.Context) error {
 		}
 	}
 	removeCreated(e.Created)
-	return s.dropPending(e)
+	return j.dropPending(e)
 }

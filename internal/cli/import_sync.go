@@ -128,7 +128,7 @@ func (i *importer) forgetSource(ctx context.Context) error {
 	}
 	p, err := engine.Forget(i.forget, targets)
 	if err == nil && !i.dryRun {
-		err = engine.Store.Commit(ctx, p, "import --forget "+i.forget)
+		err = engine.Journal.Commit(ctx, p, "import --forget "+i.forget)
 	}
 	if err != nil {
 		return err

@@ -68,7 +68,7 @@ func (u *hubUser) push(ctx context.Context, dir string) error {
 		}
 		defer release()
 		defer u.Progress("Pushing")()
-		if err := push.Send(ctx, hub, engine.Store); err != nil {
+		if err := push.Send(ctx, hub, engine.Journal); err != nil {
 			return err
 		}
 	}

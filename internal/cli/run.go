@@ -90,7 +90,7 @@ func newEngine() (*transfer.Engine, error) {
 
 // lock waits for other runs, and says so if it had to roll one back.
 func lock(ctx context.Context, c *console.Console, engine *transfer.Engine) (release func(), err error) {
-	release, recovered, err := engine.Store.Lock(ctx)
+	release, recovered, err := engine.Journal.Lock(ctx)
 	if recovered {
 		c.Warnf("an earlier run was cut short, and has been rolled back")
 	}
@@ -126,7 +126,7 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 	}
 	asks := !r.yes && !r.dryRun && !r.previews && r.Interactive()
 	// Planning under the lock keeps two unattended runs from refusing each other's result.
-	if applies || asks && engine.Store.Interrupted() {
+	if applies || asks && engine.Journal.Interrupted() {
 		release, err := lock(ctx, r.Console, engine)
 		if err != nil {
 			return nil, err
@@ -135,7 +135,7 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 		if asks {
 			release()
 		}
-	} else if engine.Store.Interrupted() {
+	} else if engine.Journal.Interrupted() {
 		r.Warnf("another run is under way or was cut short, so this plan may be out of date; the next run that writes rolls it back")
 	}
 	done := r.Progress("Reading")
@@ -207,7 +207,7 @@ func (r *runner) commit(ctx context.Context, engine *transfer.Engine, job transf
 	defer r.Progress("Writing")()
 	err := engine.Commit(ctx, job, p, r.command)
 	if err == nil && r.noBackup && p.Run > 0 {
-		engine.Store.Discard(p.Run)
+		engine.Journal.Discard(p.Run)
 		p.Run = 0
 	}
 	return err

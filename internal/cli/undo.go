@@ -45,7 +45,7 @@ func (r *runner) undo(ctx context.Context, id int) error {
 		}
 		defer release()
 	}
-	undo, err := engine.Store.PlanUndo(id)
+	undo, err := engine.Journal.PlanUndo(id)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (r *runner) undo(ctx context.Context, id int) error {
 		}
 	}
 	if applies {
-		if err := engine.Store.CommitUndo(ctx, undo); err != nil {
+		if err := engine.Journal.CommitUndo(ctx, undo); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func historyCommand(c *console.Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := engine.Store.History()
+			runs, err := engine.Journal.History()
 			switch {
 			case err != nil:
 				return err

@@ -19,7 +19,7 @@ import (
 
 func (d *Doctor) check(k *kit.Kit, env environment) {
 	for _, left := range k.Leftovers {
-		if left.Fate == kit.Broken {
+		if left.Code == kit.Broken {
 			d.add(agent.High, brokenCode(left), left.From, left.Reason, "Correct the file; until then the agent runs without it.")
 		}
 	}
@@ -44,7 +44,7 @@ func (d *Doctor) check(k *kit.Kit, env environment) {
 	}
 	for _, cut := range k.Secrets {
 		if place, ok := strings.CutPrefix(cut.Place, "skills/"+cut.Name+"/"); ok && folders[cut.Name] != "" {
-			at := kit.Origin{Path: filepath.Join(folders[cut.Name], place[:strings.LastIndex(place, ":")])}
+			at := kit.Position{Path: filepath.Join(folders[cut.Name], place[:strings.LastIndex(place, ":")])}
 			_, _ = fmt.Sscan(place[strings.LastIndex(place, ":")+1:], &at.Line)
 			d.addSecret(at)
 		}
@@ -61,15 +61,15 @@ func brokenCode(left kit.Leftover) string {
 	return "config.invalid"
 }
 
-func (d *Doctor) addSecret(at kit.Origin) {
+func (d *Doctor) addSecret(at kit.Position) {
 	d.add(agent.Critical, "secret.hardcoded", at, "a credential is written out here", "Put it in a variable and refer to that; if the file was shared, replace the credential too.")
 }
 
-func (d *Doctor) checkSecrets(text string, sure secret.Certainty, from kit.Origin) (found bool) {
+func (d *Doctor) checkSecrets(text string, sure secret.Certainty, from kit.Position) (found bool) {
 	line, counted := max(from.Line, 1), 0
 	for _, span := range secret.Find(text, sure) {
 		line, counted, found = line+strings.Count(text[counted:span.Start], "\n"), span.Start, true
-		d.addSecret(kit.Origin{Path: from.Path, Line: line})
+		d.addSecret(kit.Position{Path: from.Path, Line: line})
 	}
 	return found
 }
@@ -78,7 +78,7 @@ func (d *Doctor) checkSecrets(text string, sure secret.Certainty, from kit.Origi
 func (d *Doctor) scanConfig(path string) (found bool) {
 	if _, done := d.scanned[path]; !done {
 		text, _ := d.Disk.ReadText(path)
-		d.scanned[path] = d.checkSecrets(text, secret.Possible, kit.Origin{Path: path})
+		d.scanned[path] = d.checkSecrets(text, secret.Possible, kit.Position{Path: path})
 	}
 	return d.scanned[path]
 }
@@ -155,7 +155,7 @@ func (d *Doctor) checkDrift() {
 			continue
 		}
 		code := map[kit.Kind]string{kit.KindSkill: "skill.drift", kit.KindServer: "mcp.drift"}[name.Kind]
-		d.add(agent.Medium, code, kit.Origin{Path: variants[0].path}, name.Name+" is defined differently in several places", "Keep one, and let 'kitbag sync' make the copies.")
+		d.add(agent.Medium, code, kit.Position{Path: variants[0].path}, name.Name+" is defined differently in several places", "Keep one, and let 'kitbag sync' make the copies.")
 		for _, v := range variants {
 			last := &d.report.Findings[len(d.report.Findings)-1]
 			last.Related = append(last.Related, d.show(v.path))

@@ -100,7 +100,7 @@ func (d *Doctor) show(path string) string {
 }
 
 // add records a finding, once. Alike findings in one file become one, with several lines.
-func (d *Doctor) add(severity agent.Severity, code string, at kit.Origin, message, fix string) {
+func (d *Doctor) add(severity agent.Severity, code string, at kit.Position, message, fix string) {
 	found := Finding{Severity: severity, Code: code, Message: secret.MaskProse(message), Source: d.show(at.Path), Fix: fix}
 	key := code + "\x00" + found.Source + "\x00" + found.Message
 	i, known := d.found[key]
@@ -123,7 +123,7 @@ func (d *Doctor) Agent(end transfer.End) {
 	d.examine(end, source)
 	for _, skill := range Skills(d.Disk, end, source.Kit) {
 		if skill.Clashes {
-			d.add(agent.High, "skill.name.collision", kit.Origin{Path: skill.Path}, "the skill "+skill.Name+" is "+skill.Hidden, "Rename or remove one of them.")
+			d.add(agent.High, "skill.name.collision", kit.Position{Path: skill.Path}, "the skill "+skill.Name+" is "+skill.Hidden, "Rename or remove one of them.")
 		}
 	}
 }

@@ -76,7 +76,7 @@ func unread(k *kit.Kit, dir string, read map[string]bool) *kit.Kit {
 	fresh := *k
 	fresh.Texts = slices.DeleteFunc(slices.Clone(k.Texts), func(text kit.Text) bool { return old(text.Item) })
 	fresh.Servers = slices.DeleteFunc(slices.Clone(k.Servers), func(server kit.Server) bool { return old(server.Item) })
-	fresh.Leftovers = slices.DeleteFunc(slices.Clone(k.Leftovers), func(left kit.Leftover) bool { return left.Fate != kit.Broken || old(left.Item) })
+	fresh.Leftovers = slices.DeleteFunc(slices.Clone(k.Leftovers), func(left kit.Leftover) bool { return left.Code != kit.Broken || old(left.Item) })
 	for path := range now {
 		read[path] = true
 	}
@@ -86,9 +86,9 @@ func unread(k *kit.Kit, dir string, read map[string]bool) *kit.Kit {
 func readStray(s *agent.Source, name, file string) {
 	switch base := path.Base(name); {
 	case base == kit.SkillFile:
-		s.Kit.Skills = append(s.Kit.Skills, kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(filepath.Dir(file)), From: kit.Origin{Path: filepath.Dir(file)}}})
+		s.Kit.Skills = append(s.Kit.Skills, kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(filepath.Dir(file)), From: kit.Position{Path: filepath.Dir(file)}}})
 	case slices.Contains(instructionFiles, base):
-		s.ReadInstructions(kit.Item{Kind: kit.KindInstructions, Name: name, From: kit.Origin{Path: file}})
+		s.ReadInstructions(kit.Item{Kind: kit.KindInstructions, Name: name, From: kit.Position{Path: file}})
 	case slices.Contains(serverFiles, base):
 		readServers(s, edit.JSON, file, "mcpServers")
 	case strings.HasSuffix("/"+name, "/.codex/config.toml"):

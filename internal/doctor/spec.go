@@ -17,7 +17,7 @@ import (
 
 // checkSkill holds a skill to the Agent Skills format.
 func (d *Doctor) checkSkill(skill kit.Skill) {
-	at := kit.Origin{Path: filepath.Join(skill.From.Path, kit.SkillFile)}
+	at := kit.Position{Path: filepath.Join(skill.From.Path, kit.SkillFile)}
 	if d.skills[at.Path] {
 		return // several agents see it
 	}

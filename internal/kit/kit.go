@@ -28,8 +28,8 @@ var Kinds = []Kind{
 	KindCommand, KindSubagent, KindHook, KindJob, KindSetting,
 }
 
-// Origin is where an item was read. Path is absolute (or a URL) and keeps the links it was reached by.
-type Origin struct {
+// Position is where an item was read. Path is absolute (or a URL) and keeps the links it was reached by.
+type Position struct {
 	Path string
 	Line int // from 1; 0 for the whole file
 }
@@ -39,7 +39,7 @@ type Item struct {
 	Kind Kind
 	// Name is what the user calls the item. For an approval it is the rule as the source spells it.
 	Name string
-	From Origin
+	From Position
 	// Notes are shown with the row: fields left behind, by name, and changes of meaning.
 	Notes []string
 }
@@ -86,22 +86,22 @@ func (k *Kit) Items() []Item {
 		itemsOf(k.Subagents), itemsOf(k.Hooks), itemsOf(k.Jobs), itemsOf(k.Settings))
 }
 
-// Fate is why an item is left behind.
-type Fate string
+// Code is why an item is left behind.
+type Code string
 
 // The fates, spelled as plans spell them.
 const (
-	Present  Fate = "unchanged" // the target has it already, outside any slot
-	Skipped  Fate = "skip"      // left on purpose
-	Unmapped Fate = "unmapped"  // the target has no true equivalent
-	Clashing Fate = "conflict"  // it cannot stand beside something else
-	Broken   Fate = "error"     // it could not be read
+	Present  Code = "unchanged" // the target has it already, outside any slot
+	Skipped  Code = "skip"      // left on purpose
+	Unmapped Code = "unmapped"  // the target has no true equivalent
+	Clashing Code = "conflict"  // it cannot stand beside something else
+	Broken   Code = "error"     // it could not be read
 )
 
 // Leftover is an item that is not carried, and why.
 type Leftover struct {
 	Item
-	Fate   Fate
+	Code   Code
 	Reason string
 	// Unenforced marks a deny or ask rule that the target will not honour. Plans show these first.
 	Unenforced bool
@@ -114,13 +114,13 @@ type Leftover struct {
 }
 
 // Leave records an item that is not carried.
-func (k *Kit) Leave(item Item, fate Fate, reason string) {
-	k.Leftovers = append(k.Leftovers, Leftover{Item: item, Fate: fate, Reason: reason})
+func (k *Kit) Leave(item Item, code Code, reason string) {
+	k.Leftovers = append(k.Leftovers, Leftover{Item: item, Code: code, Reason: reason})
 }
 
 // Fail records a file that could not be read, and the kinds that it may have held.
 func (k *Kit) Fail(item Item, cause error, blinds ...Kind) {
-	k.Leftovers = append(k.Leftovers, Leftover{Item: item, Fate: Broken, Reason: cause.Error(), Blinds: blinds})
+	k.Leftovers = append(k.Leftovers, Leftover{Item: item, Code: Broken, Reason: cause.Error(), Blinds: blinds})
 }
 
 // Secret is the place of a literal credential. It never holds the value.

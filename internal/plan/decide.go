@@ -115,13 +115,13 @@ func (w *Want) prepare() {
 	w.present = map[[2]string]bool{}
 	for _, leftover := range w.Leftovers {
 		// Holding by path is not enough, since a portable ledger does not say where an item came from.
-		if leftover.Fate == kit.Present || leftover.Holds {
+		if leftover.Code == kit.Present || leftover.Holds {
 			w.present[[2]string{string(leftover.Kind), leftover.Name}] = true
 		}
 		for _, kind := range leftover.Blinds {
 			w.blind[kind] = true
 		}
-		if (leftover.Holds || leftover.Fate == kit.Broken) && leftover.From.Path != "" {
+		if (leftover.Holds || leftover.Code == kit.Broken) && leftover.From.Path != "" {
 			w.held[leftover.From.Path] = true
 		}
 	}
@@ -300,7 +300,7 @@ func (d decider) abandoned(record Record) {
 		return
 	}
 	decision := &Decision{Address: record.Address, Route: d.wants[record.Sources[gone]].Route, Ledger: d.ledger,
-		Item: kit.Item{Kind: record.Kind, Name: record.Name, From: kit.Origin{Path: record.From}}}
+		Item: kit.Item{Kind: record.Kind, Name: record.Name, From: kit.Position{Path: record.From}}}
 	defer d.Add(decision)
 	if len(sources) > 0 {
 		decision.Action, decision.Reason = Keep, "gone from the source, but still wanted by "+sources[0]

@@ -26,13 +26,13 @@ type Remark struct {
 func (o *Output) Add(slots ...Slot) { o.Slots = append(o.Slots, slots...) }
 
 // Leave records an item that gets no slot.
-func (o *Output) Leave(item kit.Item, fate kit.Fate, reason string) {
-	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Fate: fate, Reason: reason})
+func (o *Output) Leave(item kit.Item, code kit.Code, reason string) {
+	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Code: code, Reason: reason})
 }
 
 // LeaveRule records a rule that the target cannot express. A lost ask or deny is flagged as not enforced.
 func (o *Output) LeaveRule(rule kit.Rule, reason string) {
-	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: rule.Item, Fate: kit.Unmapped, Reason: reason, Unenforced: rule.Effect != kit.Allow})
+	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: rule.Item, Code: kit.Unmapped, Reason: reason, Unenforced: rule.Effect != kit.Allow})
 }
 
 // LeaveKit records that the target has no place for any item of a kit.
@@ -49,7 +49,7 @@ func (o *Output) LeaveKit(k *kit.Kit, reason string) {
 
 // Fail records an item that cannot be written. What was written for its kind earlier stays as it is.
 func (o *Output) Fail(item kit.Item, cause error) {
-	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Fate: kit.Broken, Reason: cause.Error(), Blinds: []kit.Kind{item.Kind}})
+	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Code: kit.Broken, Reason: cause.Error(), Blinds: []kit.Kind{item.Kind}})
 }
 
 // Note adds a note.

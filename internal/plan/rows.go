@@ -35,7 +35,7 @@ func (p *Plan) Describe() {
 		}
 	}
 	for _, left := range p.leftovers {
-		row := p.row(left.route, left.Item, Action(left.Fate))
+		row := p.row(left.route, left.Item, Action(left.Code))
 		row.Reason, row.Unenforced = left.Reason, left.Unenforced
 		p.Rows = append(p.Rows, row)
 	}

@@ -23,7 +23,7 @@ type Connection struct {
 
 // ConnectJob returns the job that writes a connection into the named agents: into the project, where an agent has servers there.
 func (p Project) ConnectJob(c Connection, names []string, profile string) (job transfer.Job, err error) {
-	item := kit.Item{Kind: kit.KindServer, Name: c.Name, From: kit.Origin{Path: c.URL}}
+	item := kit.Item{Kind: kit.KindServer, Name: c.Name, From: kit.Position{Path: c.URL}}
 	key := kit.Reference(c.Variable)
 	if c.Header == "Authorization" {
 		key = append(kit.Literal("Bearer "), key...)

@@ -38,7 +38,7 @@ func checkOutgoing(slot plan.Slot) error {
 
 // outgoingSkill reads one of the store's skills, and checks each file while it is at hand.
 func (p Project) outgoingSkill(dir string, hasBinary bool) (plan.Slot, error) {
-	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Origin{Path: dir}}
+	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Position{Path: dir}}
 	var refusal error
 	links := disk.Resolver{}
 	tree, err := p.Disk.ReadTree(dir, func(file *kit.File) bool {

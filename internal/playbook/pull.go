@@ -68,7 +68,7 @@ func (p Project) PullJob(book Fetched) transfer.Job {
 	})
 	// Another client's push may have dropped the part of the config that holds subagents. That deleted none.
 	if _, kept := edit.Lookup(edit.FromJSON(string(book.Config)), subagentsKey...); !kept && p.Disk.IsDir(p.Path(store.SubagentsDir)) {
-		out.Leftovers = append(out.Leftovers, kit.Leftover{Item: kit.Item{Kind: kit.KindSubagent, Name: store.SubagentsDir}, Fate: kit.Skipped,
+		out.Leftovers = append(out.Leftovers, kit.Leftover{Item: kit.Item{Kind: kit.KindSubagent, Name: store.SubagentsDir}, Code: kit.Skipped,
 			Reason: "the hub has none, so those here stay", Blinds: []kit.Kind{kit.KindSubagent}})
 	}
 	p.reportClashes(&out)

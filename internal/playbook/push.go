@@ -64,8 +64,8 @@ func (p Project) storeParts(hasBinary bool) (out plan.Output) {
 	for i := range items {
 		items[i].Name = strings.TrimSuffix(items[i].Name, ".md")
 	}
-	for _, item := range append(items, kit.Item{Kind: kit.KindInstructions, Name: store.InstructionsFile, From: kit.Origin{Path: p.Path(store.InstructionsFile)}},
-		kit.Item{Kind: kit.KindPersona, Name: filepath.Base(store.PersonaFile), From: kit.Origin{Path: p.Path(store.PersonaFile)}}) {
+	for _, item := range append(items, kit.Item{Kind: kit.KindInstructions, Name: store.InstructionsFile, From: kit.Position{Path: p.Path(store.InstructionsFile)}},
+		kit.Item{Kind: kit.KindPersona, Name: filepath.Base(store.PersonaFile), From: kit.Position{Path: p.Path(store.PersonaFile)}}) {
 		if data, err := p.Disk.ReadFile(item.From.Path); err != nil || strings.TrimSpace(string(data)) != "" {
 			add(plan.WholeFile(item, item.From.Path, data), err)
 		}
@@ -103,7 +103,7 @@ func (p Project) PlanPush(book Fetched, job transfer.Job) (*Push, error) {
 	for n, slot := range slices.Concat(here.Slots, there.Slots) {
 		name := transfer.Selector{Kind: slot.Item.Kind, Name: slot.Item.Name}
 		if held[name] && n < len(here.Slots) {
-			push.Leave(route, kit.Leftover{Item: slot.Item, Fate: kit.Clashing, Reason: "the hub has one of this name that is not kept in the store; rename one of the two"})
+			push.Leave(route, kit.Leftover{Item: slot.Item, Code: kit.Clashing, Reason: "the hub has one of this name that is not kept in the store; rename one of the two"})
 		}
 		if held[name] || n >= len(here.Slots) && steps[name] == nil && disk.AtOrBelow(unread, slot.Path) {
 			continue

@@ -24,8 +24,8 @@ import (
 )
 
 // Send carries a push out, item by item. Whatever has arrived is noted in the ledger, even if a later item fails.
-// The caller holds the store's lock.
-func (push *Push) Send(ctx context.Context, hub *client.Client, journal *apply.Store) error {
+// The caller holds the journal's lock.
+func (push *Push) Send(ctx context.Context, hub *client.Client, journal *apply.Journal) error {
 	if push.book.ID == "" {
 		if err := push.create(ctx, hub); err != nil {
 			return err
@@ -48,7 +48,7 @@ func (push *Push) Send(ctx context.Context, hub *client.Client, journal *apply.S
 			ledger.Drop(step.Address)
 		} else if step.Action.Writes() || step.Action == plan.Unchanged {
 			slot := plan.Slot{Address: step.Address, Item: step.Item, Value: step.New, Merge: step.Item.Kind == kit.KindServer}
-			slot.Item.From = kit.Origin{}
+			slot.Item.From = kit.Position{}
 			ledger.Put(slot.Record(hubID))
 		}
 	}

@@ -33,7 +33,7 @@ func ScrubFile(k *kit.Kit, skill *kit.Skill, file *kit.File) Outcome {
 		k.Secrets = append(k.Secrets, kit.Secret{Place: place, Kind: skill.Kind, Name: skill.Name})
 	}
 	if binary {
-		from := kit.Origin{Path: filepath.Join(skill.From.Path, filepath.FromSlash(file.Name))}
+		from := kit.Position{Path: filepath.Join(skill.From.Path, filepath.FromSlash(file.Name))}
 		item := kit.Item{Kind: skill.Kind, Name: skill.Name + "/" + file.Name, From: from}
 		k.Leave(item, kit.Skipped, "a binary file that holds a credential; the skill goes without it")
 		return LeftOut

@@ -41,8 +41,8 @@ func (e *Engine) echoes(source, target End) (masked map[string][]byte, rows []ki
 		}
 		if key := (Selector{record.Kind, record.Name}); !named[key] {
 			named[key] = true
-			rows = append(rows, kit.Leftover{Item: kit.Item{Kind: record.Kind, Name: record.Name, From: kit.Origin{Path: record.Path}},
-				Fate: kit.Present, Reason: "it came from " + target.Agent.Title})
+			rows = append(rows, kit.Leftover{Item: kit.Item{Kind: record.Kind, Name: record.Name, From: kit.Position{Path: record.Path}},
+				Code: kit.Present, Reason: "it came from " + target.Agent.Title})
 		}
 	}
 	for file, ops := range removals {

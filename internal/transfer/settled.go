@@ -22,7 +22,7 @@ import (
 // the report without its quiet rows, the whole report, and the witness.
 
 func (e *Engine) cachePath(kind, run string) string {
-	return filepath.Join(e.Store.Dir, kind, string(kit.DigestOf([]byte(e.Disk.Home+"\x00"+run))))
+	return filepath.Join(e.Journal.Dir, kind, string(kit.DigestOf([]byte(e.Disk.Home+"\x00"+run))))
 }
 
 // buildLine tells this program from any other, which may decide otherwise.
@@ -53,7 +53,7 @@ func (e *Engine) writeCache(kind, run string, data []byte) {
 // Settled returns the report of the given run, if it had nothing to write and nothing has changed since.
 func (e *Engine) Settled(run string, whole bool) (*plan.Report, bool) {
 	parts := bytes.SplitN(e.readCache("settled", run), []byte("\n"), 3)
-	if len(parts) < 3 || e.Store.Interrupted() || !e.Disk.Unchanged(parts[2]) {
+	if len(parts) < 3 || e.Journal.Interrupted() || !e.Disk.Unchanged(parts[2]) {
 		return nil, false
 	}
 	if whole {

@@ -16,7 +16,7 @@ import (
 	"github.com/kitbag/kitbag/internal/plan"
 )
 
-func (e *Engine) targetsPath() string { return filepath.Join(e.Store.Dir, "targets.json") }
+func (e *Engine) targetsPath() string { return filepath.Join(e.Journal.Dir, "targets.json") }
 
 func (e *Engine) places() (places []agent.Place, err error) {
 	data, err := e.Disk.ReadFile(e.targetsPath())
@@ -43,7 +43,7 @@ func (e *Engine) Targets(first ...End) ([]End, error) {
 	return first, err
 }
 
-// Commit carries out a job's plan. The caller holds the store's lock.
+// Commit carries out a job's plan. The caller holds the journal's lock.
 func (e *Engine) Commit(ctx context.Context, job Job, p *plan.Plan, command string) error {
 	places, err := New(e.Disk.Fresh()).places()
 	if err != nil {
@@ -62,7 +62,7 @@ func (e *Engine) Commit(ctx context.Context, job Job, p *plan.Plan, command stri
 			return e.Disk.Explain(e.targetsPath(), err)
 		}
 	}
-	return e.Store.Commit(ctx, p, command)
+	return e.Journal.Commit(ctx, p, command)
 }
 
 // Tracked is a source that a target follows.

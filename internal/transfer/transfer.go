@@ -17,15 +17,15 @@ import (
 
 // Engine plans runs on one view of the machine.
 type Engine struct {
-	Disk  *disk.Reader
-	Store *apply.Store
+	Disk    *disk.Reader
+	Journal *apply.Journal
 
 	ledgers map[string]*plan.Ledger
 }
 
 // New returns an engine that has read nothing yet.
 func New(d *disk.Reader) *Engine {
-	return &Engine{Disk: d, Store: apply.Open(d), ledgers: map[string]*plan.Ledger{}}
+	return &Engine{Disk: d, Journal: apply.Open(d), ledgers: map[string]*plan.Ledger{}}
 }
 
 // location returns where a target's ledger is.
@@ -36,7 +36,7 @@ func (e *Engine) location(target End) plan.Location {
 		}
 	}
 	name := target.Agent.Name + "-" + string(kit.DigestOf([]byte(disk.Resolve(target.Place.Dir())))[:12]) + ".json"
-	return plan.Location{Path: filepath.Join(e.Store.Dir, "ledgers", name), Base: target.Place.Dir()}
+	return plan.Location{Path: filepath.Join(e.Journal.Dir, "ledgers", name), Base: target.Place.Dir()}
 }
 
 func (e *Engine) ledger(at plan.Location) (*plan.Ledger, error) {
@@ -130,7 +130,7 @@ func (e *Engine) read(l *leg) error {
 	case l.Provide != nil:
 	case l.Source.Missing(e.Disk), l.registration.known && dir != "-" && !e.Disk.Exists(dir) && l.hadItemsIn(dir):
 		l.raw = &kit.Kit{}
-		l.raw.Fail(kit.Item{Kind: kit.KindSetting, Name: l.Source.Agent.Title, From: kit.Origin{Path: dir}},
+		l.raw.Fail(kit.Item{Kind: kit.KindSetting, Name: l.Source.Agent.Title, From: kit.Position{Path: dir}},
 			errors.New(e.Disk.Show(dir)+" is missing, so nothing from it was changed; if it is gone for good, run 'kitbag import --forget "+l.shown.ID+"'"), kit.Kinds...)
 	default:
 		masked, echoes, err := e.echoes(l.Source, l.Target)

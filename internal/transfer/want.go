@@ -50,14 +50,14 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 	type identity struct {
 		kind kit.Kind
 		name string
-		from kit.Origin
+		from kit.Position
 	}
 	left := map[identity]bool{}
-	leave := func(slot *plan.Slot, fate kit.Fate, reason string) {
+	leave := func(slot *plan.Slot, code kit.Code, reason string) {
 		for _, item := range append([]kit.Item{slot.Item}, slot.Also...) {
 			if key := (identity{item.Kind, item.Name, item.From}); !left[key] {
 				left[key], item.Notes = true, nil
-				want.Leftovers = append(want.Leftovers, kit.Leftover{Item: item, Fate: fate, Reason: reason})
+				want.Leftovers = append(want.Leftovers, kit.Leftover{Item: item, Code: code, Reason: reason})
 			}
 		}
 	}
@@ -79,7 +79,7 @@ func (e *Engine) want(p *plan.Plan, job Job, l *leg) *plan.Want {
 	}
 	for _, leftover := range want.Leftovers {
 		if !l.scope(leftover.Kind, leftover.Name) && !slices.ContainsFunc(leftover.Blinds, func(kind kit.Kind) bool { return l.scope(kind, "") }) {
-			leftover.Fate, leftover.Reason, leftover.Unenforced, leftover.Notes = kit.Skipped, leftOut, false, nil
+			leftover.Code, leftover.Reason, leftover.Unenforced, leftover.Notes = kit.Skipped, leftOut, false, nil
 		}
 		p.Leave(l.shown, leftover)
 	}

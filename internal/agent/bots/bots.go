@@ -14,7 +14,7 @@ type bot struct {
 	name, title, role   string
 	memories, userFacts []string
 	routines            []kit.Job
-	from                kit.Origin
+	from                kit.Position
 	// more adds what only one of the two programs has.
 	more func()
 }
@@ -32,7 +32,7 @@ func add(s *agent.Source, product string, bots []*bot) {
 	})
 	for _, name := range s.Options.Bots {
 		if !slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) }) {
-			s.Kit.Fail(kit.Item{Kind: kit.KindPersona, Name: name, From: kit.Origin{Path: s.Root}},
+			s.Kit.Fail(kit.Item{Kind: kit.KindPersona, Name: name, From: kit.Position{Path: s.Root}},
 				fmt.Errorf("there is no bot %q; there are: %s", name, strings.Join(names, ", ")), kit.Kinds...)
 		}
 	}

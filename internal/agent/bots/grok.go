@@ -142,13 +142,13 @@ func readGrok(s *agent.Source) {
 			entries, err = parseExport(text)
 		}
 		if err != nil {
-			s.LeaveUnread(kit.Item{Kind: kit.KindPersona, Name: filepath.Base(path), From: kit.Origin{Path: path}}, s.Disk.Explain(path, err), kit.Kinds...)
+			s.LeaveUnread(kit.Item{Kind: kit.KindPersona, Name: filepath.Base(path), From: kit.Position{Path: path}}, s.Disk.Explain(path, err), kit.Kinds...)
 		}
 		for _, entry := range entries {
 			name := cmp.Or(edit.Text(entry, "name"), "Bot")
 			i := slices.IndexFunc(bots, func(b *bot) bool { return strings.EqualFold(b.name, name) })
 			if i < 0 {
-				i, bots = len(bots), append(bots, &bot{name: name, from: kit.Origin{Path: path}, more: func() {}})
+				i, bots = len(bots), append(bots, &bot{name: name, from: kit.Position{Path: path}, more: func() {}})
 			}
 			mergeGrok(s, bots[i], entry)
 		}

@@ -41,7 +41,7 @@ func openBotPath(d *disk.Reader, p agent.Place) string {
 }
 
 func readOpenBot(s *agent.Source) {
-	from := kit.Origin{Path: openBotPath(s.Disk, s.Place)}
+	from := kit.Position{Path: openBotPath(s.Disk, s.Place)}
 	tables, err := database.Read(s.Disk, from.Path,
 		database.Query{Table: "projection_agents", Columns: "agent_id, agent_json", Rest: "ORDER BY sort_order"},
 		database.Query{Table: "projection_agent_memories", Columns: "agent_id, text", Rest: "ORDER BY created_at"},
@@ -90,7 +90,7 @@ func byOwner(rows []database.Row) map[string][]database.Row {
 	return groups
 }
 
-func openBotServer(row database.Row, from kit.Origin) kit.Server {
+func openBotServer(row database.Row, from kit.Position) kit.Server {
 	fields := func(text string) (fields []kit.Field) {
 		for _, pair := range edit.List(edit.FromJSON(text)) {
 			fields = append(fields, kit.Field{Name: edit.Text(pair, "key"), Value: kit.Literal(edit.Text(pair, "value"))})

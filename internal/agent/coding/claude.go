@@ -184,7 +184,7 @@ func mentionClaudeProjects(r *layout.Reading) {
 	projects, _ := r.Disk.ReadDir(r.Path("projects"))
 	for _, project := range projects {
 		if notes, _ := r.Disk.ReadDir(filepath.Join(project.Path, "memory")); len(notes) > 0 {
-			item := kit.Item{Kind: kit.KindMemory, Name: "projects/" + project.Name + "/memory", From: kit.Origin{Path: filepath.Join(project.Path, "memory")}}
+			item := kit.Item{Kind: kit.KindMemory, Name: "projects/" + project.Name + "/memory", From: kit.Position{Path: filepath.Join(project.Path, "memory")}}
 			r.Kit.Leave(item, kit.Skipped, "it belongs to one project; carry it with --project")
 		}
 	}

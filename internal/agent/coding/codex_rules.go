@@ -42,8 +42,8 @@ func codexRules(dir layout.Path) layout.Part {
 
 // runCodexRules runs a file as Codex does.
 func runCodexRules(path, program string, into *kit.Kit) error {
-	origin := func(thread *starlark.Thread) kit.Origin {
-		return kit.Origin{Path: path, Line: int(thread.CallFrame(1).Pos.Line)}
+	origin := func(thread *starlark.Thread) kit.Position {
+		return kit.Position{Path: path, Line: int(thread.CallFrame(1).Pos.Line)}
 	}
 	prefixRule := func(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 		var pattern *starlark.List
@@ -69,7 +69,7 @@ func runCodexRules(path, program string, into *kit.Kit) error {
 		restricts := slices.ContainsFunc(named, func(pair starlark.Tuple) bool {
 			return pair[0] == starlark.String("decision") && pair[1] != starlark.String("allow")
 		})
-		into.Leftovers = append(into.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Reason: "only Codex has such rules", Unenforced: restricts})
+		into.Leftovers = append(into.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Reason: "only Codex has such rules", Unenforced: restricts})
 		return starlark.None, nil
 	}
 	return runStarlark(program, starlark.StringDict{

@@ -107,7 +107,7 @@ func readCopilotRules(r *layout.Reading) {
 			rule.Effect = kit.Allow
 		}
 		if strings.HasPrefix(pair.Key, "/") {
-			r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: rule.Item, Fate: kit.Unmapped, Unenforced: pair.Value == false, Reason: "other agents' rules have no regular expressions"})
+			r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: rule.Item, Code: kit.Unmapped, Unenforced: pair.Value == false, Reason: "other agents' rules have no regular expressions"})
 		} else {
 			r.Kit.Rules = append(r.Kit.Rules, rule)
 		}

@@ -91,7 +91,7 @@ func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entr
 	}
 	limits := agent.Unknown(edit.Pairs(entry), "toolName", "mcpName", "commandPrefix", "commandRegex", "decision", "priority", "denyMessage", "deny_message", "allowRedirection", "allow_redirection")
 	if limits != nil {
-		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Unenforced: effect != kit.Allow,
+		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: effect != kit.Allow,
 			Reason: "other agents' rules have no " + strings.Join(limits, " or ")})
 		return
 	}
@@ -104,7 +104,7 @@ func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entr
 		setGlob(&rule, pieces)
 		add(pattern, rule)
 	} else if pattern != "" {
-		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Unenforced: effect != kit.Allow, Reason: "other agents' rules have no regular expressions"})
+		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: effect != kit.Allow, Reason: "other agents' rules have no regular expressions"})
 	}
 	if tools == nil {
 		tools = []string{"*"}

@@ -85,12 +85,12 @@ func readOpenCodeRules(r *layout.Reading, config *agent.Config) {
 		}
 		for i, pattern := range patterns {
 			effect, known := openCodeEffects[edit.Text(pattern.Value)]
-			item := kit.Item{Kind: kit.KindApproval, Name: tool.Key + " " + pattern.Key + ": " + edit.Text(pattern.Value), From: kit.Origin{Path: config.Path, Line: pattern.Line}}
+			item := kit.Item{Kind: kit.KindApproval, Name: tool.Key + " " + pattern.Key + ": " + edit.Text(pattern.Value), From: kit.Position{Path: config.Path, Line: pattern.Line}}
 			switch {
 			case !known:
 				config.Fail(item, "must be allow, ask or deny", kit.KindApproval)
 			case pattern.Key == "*" && effect != kit.Allow && i < len(patterns)-1:
-				r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Unenforced: true,
+				r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: true,
 					Reason: "it is a default with exceptions, and in other agents the strictest rule always wins"})
 			case strings.Contains(pattern.Key, "?") && effect == kit.Allow:
 				r.Kit.Leave(item, kit.Unmapped, "other agents have no ? in their rules")

@@ -12,7 +12,7 @@ import (
 
 // examine finds what Hermes would drop without a word: full memory, flagged text and refused servers.
 func examine(s *agent.Source) (findings []agent.Finding) {
-	blanked := func(at kit.Origin, what, phrase string) {
+	blanked := func(at kit.Position, what, phrase string) {
 		if phrase != "" {
 			findings = append(findings, agent.Finding{Code: "text.blanked", Severity: agent.High, At: at,
 				Message: "Hermes's scanner blanks " + what + " for " + phrase, Fix: "Reword that phrase."})
@@ -37,10 +37,10 @@ func examine(s *agent.Source) (findings []agent.Finding) {
 			continue
 		}
 		for i, entry := range edit.Texts(document.Root()) {
-			blanked(kit.Origin{Path: path, Line: document.Line(strconv.Itoa(i))}, "this entry", flagged(entry, memoryScope))
+			blanked(kit.Position{Path: path, Line: document.Line(strconv.Itoa(i))}, "this entry", flagged(entry, memoryScope))
 		}
 		if size, limit := memorySize(document), from.limit(settings); size > limit {
-			findings = append(findings, agent.Finding{Code: "memory.full", Severity: agent.High, At: kit.Origin{Path: path},
+			findings = append(findings, agent.Finding{Code: "memory.full", Severity: agent.High, At: kit.Position{Path: path},
 				Message: fmt.Sprintf("it holds %d characters and the limit is %d, so the agent cannot save a new memory", size, limit),
 				Fix:     fmt.Sprintf("Run 'hermes config set memory.%s %d'.", from.limitKey, size+from.room)})
 		}

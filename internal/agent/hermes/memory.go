@@ -224,7 +224,7 @@ func (r *remembering) putOverflow(kind kit.Kind) {
 		description = "Older notes and memories from " + r.in.Title + "."
 		pointer = fmt.Sprintf("Further memories from %s are in the skill %s. Load it when the past matters.", r.in.Title, rest.name)
 	}
-	item := kit.Item{Kind: kind, Name: rest.name, From: kit.Origin{Path: r.in.Place.Dir()}}
+	item := kit.Item{Kind: kind, Name: rest.name, From: kit.Position{Path: r.in.Place.Dir()}}
 	skill := convert.NewSkill(item, rest.name, description, rest.text.String())
 	slot := plan.Tree(item, r.Path("skills", r.in.ID+"-imports", rest.name), skill.Files)
 	slot.Also = rest.items

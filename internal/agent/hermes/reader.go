@@ -12,10 +12,10 @@ import (
 func read(s *agent.Source) {
 	if s.Project != "" {
 		path, _ := contextFile(s.Disk, s.Project)
-		s.ReadInstructions(kit.Item{Kind: kit.KindInstructions, Name: filepath.Base(path), From: kit.Origin{Path: path}})
+		s.ReadInstructions(kit.Item{Kind: kit.KindInstructions, Name: filepath.Base(path), From: kit.Position{Path: path}})
 		return
 	}
-	soul := kit.Item{Kind: kit.KindPersona, Name: "SOUL.md", From: kit.Origin{Path: s.Path("SOUL.md")}}
+	soul := kit.Item{Kind: kit.KindPersona, Name: "SOUL.md", From: kit.Position{Path: s.Path("SOUL.md")}}
 	if text, found := s.ReadText(soul); found && isSeededSoul(text) {
 		s.Kit.Leave(soul, kit.Skipped, "it is Hermes's default persona")
 	} else if found {

@@ -104,7 +104,7 @@ func (w *writer) inheritSkills(out *plan.Output, in agent.Input) {
 		dir := w.Path("skills", in.ID+"-imports", agent.PortableName(installed.Key))
 		files, err := w.Disk.Fingerprint(dir)
 		if err == nil && len(files) > 0 && (installed.Value == nil || installed.Value == manifestDigest(dir, files)) {
-			item := kit.Item{Kind: kit.KindSkill, Name: installed.Key, From: kit.Origin{Path: in.Place.Path("skills", installed.Key)}}
+			item := kit.Item{Kind: kit.KindSkill, Name: installed.Key, From: kit.Position{Path: in.Place.Path("skills", installed.Key)}}
 			out.Inherited = append(out.Inherited, plan.Tree(item, dir, files))
 		}
 	}

@@ -37,7 +37,7 @@ func ReadOnly(part Part) Part { return Custom{Reader: part.Read} }
 func Mention(path Path, kind kit.Kind, reason string) Part {
 	return Custom{Reader: func(r *Reading) {
 		if at := r.At(path); r.Disk.Exists(at) {
-			r.Kit.Leave(kit.Item{Kind: kind, Name: filepath.Base(at), From: kit.Origin{Path: at}}, kit.Skipped, reason)
+			r.Kit.Leave(kit.Item{Kind: kind, Name: filepath.Base(at), From: kit.Position{Path: at}}, kit.Skipped, reason)
 		}
 	}}
 }

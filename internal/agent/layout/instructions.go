@@ -65,7 +65,7 @@ func (r *Reading) textItem(kind kit.Kind, path string) kit.Item {
 	if !inside {
 		name = r.Disk.Show(path)
 	}
-	return kit.Item{Kind: kind, Name: name, From: kit.Origin{Path: path}}
+	return kit.Item{Kind: kind, Name: name, From: kit.Position{Path: path}}
 }
 
 // first reports whether a file has not been read yet, under any name.

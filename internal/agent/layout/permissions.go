@@ -48,7 +48,7 @@ func (p Permissions) Read(r *Reading) {
 			if !isText {
 				config.Fail(rule.Item, "rules must be text", kit.KindApproval)
 			} else if ignored := p.Grammar.Parse(r, text, &rule); ignored != "" {
-				r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: rule.Item, Fate: kit.Unmapped, Reason: ignored, Unenforced: effect != kit.Allow})
+				r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: rule.Item, Code: kit.Unmapped, Reason: ignored, Unenforced: effect != kit.Allow})
 			} else {
 				r.Kit.Rules = append(r.Kit.Rules, rule)
 			}

@@ -58,7 +58,7 @@ func (r *Reading) Config(file File, holds ...kit.Kind) *agent.Config {
 		config = r.NewConfig(path, document, cmp.Or(err, failure), holds...)
 	}
 	if line := config.Lenient(); file.Strict && line > 0 {
-		r.findings = append(r.findings, agent.Finding{Code: "config.ignored", Severity: agent.High, At: kit.Origin{Path: path, Line: line},
+		r.findings = append(r.findings, agent.Finding{Code: "config.ignored", Severity: agent.High, At: kit.Position{Path: path, Line: line},
 			Message: r.Title + " ignores this whole file, because it has a comment or a trailing comma", Fix: "Remove that."})
 	}
 	r.configs[path] = config

@@ -109,7 +109,7 @@ func (p Subagents) Write(w *Writing) {
 		})
 		if !kept {
 			item := kit.Item{Kind: kit.KindSubagent, Name: subagent.Name + " (tool restriction)", From: subagent.From}
-			w.Out.Leftovers = append(w.Out.Leftovers, kit.Leftover{Item: item, Fate: kit.Unmapped, Unenforced: true,
+			w.Out.Leftovers = append(w.Out.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: true,
 				Reason: w.title + " cannot hold this subagent to the tools that the source does"})
 		}
 	}

@@ -25,7 +25,7 @@ func (r *reader) readApprovals() {
 		mine := owner.Key == r.id || owner.Key == "*" || owner.Key == "default" && r.isDefault()
 		for _, entry := range edit.List(owner.Value, "allowlist") {
 			program, arguments := cmp.Or(edit.Text(entry), edit.Text(entry, "pattern")), edit.Text(entry, "argPattern")
-			item := kit.Item{Kind: kit.KindApproval, Name: strings.TrimSpace(program + " " + arguments), From: kit.Origin{Path: from}}
+			item := kit.Item{Kind: kit.KindApproval, Name: strings.TrimSpace(program + " " + arguments), From: kit.Position{Path: from}}
 			if mine {
 				r.allow(item, program, arguments)
 			} else if r.isDefault() {
@@ -34,7 +34,7 @@ func (r *reader) readApprovals() {
 		}
 		for _, entry := range edit.List(owner.Value, "mcpTools") {
 			rule := kit.Rule{Subject: kit.MCPTool, Server: edit.Text(entry, "server"), Tool: edit.Text(entry, "tool")}
-			if rule.Item = (kit.Item{Kind: kit.KindApproval, Name: rule.Server + " " + rule.Tool, From: kit.Origin{Path: from}}); mine {
+			if rule.Item = (kit.Item{Kind: kit.KindApproval, Name: rule.Server + " " + rule.Tool, From: kit.Position{Path: from}}); mine {
 				r.Kit.Rules = append(r.Kit.Rules, rule)
 			}
 		}
@@ -42,7 +42,7 @@ func (r *reader) readApprovals() {
 	policy := r.take("agents.entries.*.tools.exec.mode", "tools.exec.mode", "agents.entries.*.tools.exec.security", "tools.exec.security")
 	// The host's own policy can only make the configuration's stricter.
 	if host := cmp.Or(edit.Text(saved, "agents", r.id, "security"), edit.Text(saved, "defaults", "security")); host == "deny" || host == "allowlist" && (policy.value == nil || policy.value == "full") {
-		policy = found{kit.Item{Kind: kit.KindSetting, Name: "security", From: kit.Origin{Path: from}}, host}
+		policy = found{kit.Item{Kind: kit.KindSetting, Name: "security", From: kit.Position{Path: from}}, host}
 	}
 	if ask := r.take("agents.entries.*.tools.exec.ask", "tools.exec.ask"); ask.value == "always" && policy.value != "deny" {
 		policy = found{ask.Item, "ask"}

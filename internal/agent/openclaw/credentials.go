@@ -110,7 +110,7 @@ func (r *reader) saved(name string) string {
 			r.dotenv = edit.Pairs(document.Root())
 		}
 		if err = cmp.Or(r.Disk.Explain(r.Path(".env"), failure), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			r.Kit.Fail(kit.Item{Kind: kit.KindSetting, Name: ".env", From: kit.Origin{Path: r.Path(".env")}}, err)
+			r.Kit.Fail(kit.Item{Kind: kit.KindSetting, Name: ".env", From: kit.Position{Path: r.Path(".env")}}, err)
 		}
 	}
 	return cmp.Or(edit.Text(r.dotenv, name), r.configVariable(name))
@@ -126,7 +126,7 @@ func (r *reader) readKeys() {
 	for _, pair := range keyVariables {
 		if known[pair[0]] = true; r.saved(pair[0]) != "" {
 			r.take("env.vars."+pair[0], "env."+pair[0])
-			r.credential(found{kit.Item{Kind: kit.KindSetting, Name: pair[0], From: kit.Origin{Path: r.Root}}, r.saved(pair[0])}, kit.ProviderKeys+kit.SettingKey(pair[1]))
+			r.credential(found{kit.Item{Kind: kit.KindSetting, Name: pair[0], From: kit.Position{Path: r.Root}}, r.saved(pair[0])}, kit.ProviderKeys+kit.SettingKey(pair[1]))
 		}
 	}
 	profiles := edit.Pairs(r.take("auth.profiles").value)
@@ -136,7 +136,7 @@ func (r *reader) readKeys() {
 		r.mention(r.Path(".env"), kit.KindSetting, "it holds credentials, and is read only with --migrate-secrets")
 	}
 	for _, profile := range profiles {
-		item := kit.Item{Kind: kit.KindSetting, Name: "auth profile " + profile.Key, From: kit.Origin{Path: r.Root}}
+		item := kit.Item{Kind: kit.KindSetting, Name: "auth profile " + profile.Key, From: kit.Position{Path: r.Root}}
 		if cmp.Or(edit.Text(profile.Value, "type"), edit.Text(profile.Value, "mode")) != "api_key" {
 			r.Kit.Leave(item, kit.Skipped, "a sign-in belongs to the program that made it; sign in again in the target")
 			continue
@@ -152,7 +152,7 @@ func (r *reader) readKeys() {
 	}
 	for _, variable := range r.dotenv {
 		if !known[variable.Key] {
-			r.Kit.Leave(kit.Item{Kind: kit.KindSetting, Name: variable.Key, From: kit.Origin{Path: r.Path(".env")}}, kit.Skipped, "only known providers' keys and channels' tokens are copied")
+			r.Kit.Leave(kit.Item{Kind: kit.KindSetting, Name: variable.Key, From: kit.Position{Path: r.Path(".env")}}, kit.Skipped, "only known providers' keys and channels' tokens are copied")
 		}
 	}
 }
@@ -161,7 +161,7 @@ func (r *reader) readKeys() {
 func (r *reader) storedProfiles() (profiles edit.Map) {
 	add := func(path, text string, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			r.Kit.Fail(kit.Item{Kind: kit.KindSetting, Name: "stored credentials", From: kit.Origin{Path: path}}, err)
+			r.Kit.Fail(kit.Item{Kind: kit.KindSetting, Name: "stored credentials", From: kit.Position{Path: path}}, err)
 		}
 		for _, profile := range edit.Pairs(edit.FromJSON(text), "profiles") {
 			if _, seen := profiles.Get(profile.Key); !seen {

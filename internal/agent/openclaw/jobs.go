@@ -19,7 +19,7 @@ func (r *reader) readJobs() {
 		if seen["id "+id]++; id != "" && seen["id "+id] > 1 {
 			return // the database has taken over from the file
 		}
-		job := kit.Job{Item: kit.Item{Kind: kit.KindJob, Name: cmp.Or(edit.Text(entry, "name"), id, "job"), From: kit.Origin{Path: from}}, Owner: r.id}
+		job := kit.Job{Item: kit.Item{Kind: kit.KindJob, Name: cmp.Or(edit.Text(entry, "name"), id, "job"), From: kit.Position{Path: from}}, Owner: r.id}
 		if seen[job.Name]++; seen[job.Name] > 1 {
 			job.Name += fmt.Sprintf(" (%d)", seen[job.Name])
 		}

@@ -132,7 +132,7 @@ func read(s *agent.Source) {
 
 func (r *reader) mention(path string, kind kit.Kind, reason string) {
 	if r.Disk.Exists(path) {
-		r.Kit.Leave(kit.Item{Kind: kind, Name: filepath.Base(path), From: kit.Origin{Path: path}}, kit.Skipped, reason)
+		r.Kit.Leave(kit.Item{Kind: kind, Name: filepath.Base(path), From: kit.Position{Path: path}}, kit.Skipped, reason)
 	}
 }
 
@@ -174,7 +174,7 @@ func (r *reader) carry(from found, key kit.SettingKey, value any) {
 func (r *reader) unenforced(from found, reason string) {
 	if from.value != nil {
 		from.Kind = kit.KindApproval
-		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: from.Item, Fate: kit.Unmapped, Reason: reason, Unenforced: true})
+		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: from.Item, Code: kit.Unmapped, Reason: reason, Unenforced: true})
 	}
 }
 

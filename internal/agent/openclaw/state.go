@@ -23,7 +23,7 @@ func (r *reader) readState() {
 		database.Query{Table: "exec_approvals_config", Columns: "raw_json"},
 		database.Query{Table: "channel_pairing_allow_entries", Columns: "channel_key, account_id, entry", Rest: "ORDER BY entry"})
 	if err != nil {
-		r.Kit.Fail(kit.Item{Kind: kit.KindJob, Name: path.Base(stateFile), From: kit.Origin{Path: r.Path(stateFile)}}, err, kit.KindJob, kit.KindApproval, kit.KindSetting)
+		r.Kit.Fail(kit.Item{Kind: kit.KindJob, Name: path.Base(stateFile), From: kit.Position{Path: r.Path(stateFile)}}, err, kit.KindJob, kit.KindApproval, kit.KindSetting)
 		return
 	}
 	r.state = state{tables[0], tables[1], tables[2]}

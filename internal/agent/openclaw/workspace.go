@@ -44,8 +44,8 @@ func (r *reader) workspace() string {
 	}
 	i := slices.IndexFunc(candidates, r.Disk.IsDir)
 	if i < 0 && configured > 0 {
-		item := kit.Item{Kind: kit.KindMemory, Name: "workspace", From: kit.Origin{Path: candidates[0]}}
-		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Fate: kit.Skipped, Holds: true, Reason: "the workspace " + r.Disk.Show(candidates[0]) + " does not exist"})
+		item := kit.Item{Kind: kit.KindMemory, Name: "workspace", From: kit.Position{Path: candidates[0]}}
+		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Skipped, Holds: true, Reason: "the workspace " + r.Disk.Show(candidates[0]) + " does not exist"})
 	}
 	return candidates[max(i, 0)]
 }
@@ -57,8 +57,8 @@ func (r *reader) readWorkspace() {
 		kind kit.Kind
 	}{{"SOUL.md", kit.KindPersona}, {"IDENTITY.md", kit.KindPersona}, {"AGENTS.md", kit.KindInstructions}, {"TOOLS.md", kit.KindInstructions},
 		{"USER.md", kit.KindMemory}, {"MEMORY.md", kit.KindMemory}} {
-		if !r.readText(kit.Text{Item: kit.Item{Kind: file.kind, Name: file.name, From: kit.Origin{Path: filepath.Join(dir, file.name)}}, AboutUser: file.name == "USER.md"}) && file.name == "MEMORY.md" {
-			r.readText(kit.Text{Item: kit.Item{Kind: file.kind, Name: "memory.md", From: kit.Origin{Path: filepath.Join(dir, "memory.md")}}})
+		if !r.readText(kit.Text{Item: kit.Item{Kind: file.kind, Name: file.name, From: kit.Position{Path: filepath.Join(dir, file.name)}}, AboutUser: file.name == "USER.md"}) && file.name == "MEMORY.md" {
+			r.readText(kit.Text{Item: kit.Item{Kind: file.kind, Name: "memory.md", From: kit.Position{Path: filepath.Join(dir, "memory.md")}}})
 		}
 	}
 	r.readIdentity()

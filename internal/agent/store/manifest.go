@@ -45,7 +45,7 @@ func pairs(keysAndValues ...any) (m edit.Map) {
 // It has the shape that AgentPlaybooks writes. What the user has set in it stays.
 func Manifest(t *agent.Target, p *plan.Plan, enabled []string) (out plan.Output) {
 	file := plan.File{Path: Path(t.Place, ManifestFile), Syntax: edit.JSON}
-	item := kit.Item{Kind: kit.KindSetting, Name: ManifestFile, From: kit.Origin{Path: file.Path}}
+	item := kit.Item{Kind: kit.KindSetting, Name: ManifestFile, From: kit.Position{Path: file.Path}}
 	document, err := t.State.Document(file)
 	if err != nil {
 		out.Fail(item, err)

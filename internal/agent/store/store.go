@@ -125,7 +125,7 @@ func After(d *disk.Reader, p *plan.Plan, place agent.Place, files bool) *kit.Kit
 	var subagents []kit.Item
 	for _, decision := range p.Decisions {
 		name, inside := disk.Within(place.Project, decision.Path)
-		item := kit.Item{Kind: decision.Item.Kind, Name: filepath.Base(name), From: kit.Origin{Path: decision.Path}}
+		item := kit.Item{Kind: decision.Item.Kind, Name: filepath.Base(name), From: kit.Position{Path: decision.Path}}
 		switch tree, _ := decision.New.(kit.Tree); {
 		case !inside || !decision.Action.Writes() || decision.Route.Target != Name:
 		case decision.Form == plan.FormTree:

@@ -63,7 +63,7 @@ func (index *Index) fetchAll(ctx context.Context, entries []Entry, spool *disk.S
 		if err != nil {
 			return fmt.Errorf("the skill %.80q was refused, and nothing was written: %w", entry.Name, err)
 		}
-		item := kit.Item{Kind: kit.KindSkill, Name: entry.Name, From: kit.Origin{Path: strings.TrimPrefix(entry.Identifier, Name+":")}}
+		item := kit.Item{Kind: kit.KindSkill, Name: entry.Name, From: kit.Position{Path: strings.TrimPrefix(entry.Identifier, Name+":")}}
 		skills[i] = agent.ForeignSkill(item, files)
 		return spool.Hold(skills[i].Files)
 	})

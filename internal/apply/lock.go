@@ -15,8 +15,8 @@ import (
 	"github.com/kitbag/kitbag/internal/disk"
 )
 
-// Store is kitbag's state folder. Nothing is created in it until a run takes its lock.
-type Store struct {
+// Journal keeps the runs, in kitbag's state folder. Nothing is created there until a run takes its lock.
+type Journal struct {
 	Dir  string
 	disk *disk.Reader
 	// fault lets tests fail a commit at each of its steps.
@@ -24,7 +24,7 @@ type Store struct {
 }
 
 // Open finds the state folder.
-func Open(d *disk.Reader) *Store {
+func Open(d *disk.Reader) *Journal {
 	dir := filepath.Join(d.Home, ".local", "state", "kitbag")
 	if state := d.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
 		dir = filepath.Join(state, "kitbag")
@@ -32,33 +32,33 @@ func Open(d *disk.Reader) *Store {
 	if home := d.Getenv("KITBAG_HOME"); home != "" {
 		dir = d.Expand(home, "")
 	}
-	return &Store{Dir: dir, disk: d, fault: func() error { return nil }}
+	return &Journal{Dir: dir, disk: d, fault: func() error { return nil }}
 }
 
 // Lock waits for other runs, then rolls back any that was cut short. It reports whether there was one.
-func (s *Store) Lock(ctx context.Context) (release func(), recovered bool, err error) {
-	if err := os.MkdirAll(s.journalDir(), 0o700); err != nil {
-		return nil, false, fmt.Errorf("%w; set KITBAG_HOME to a folder that you can write to", s.disk.Explain(s.Dir, err))
+func (j *Journal) Lock(ctx context.Context) (release func(), recovered bool, err error) {
+	if err := os.MkdirAll(j.journalDir(), 0o700); err != nil {
+		return nil, false, fmt.Errorf("%w; set KITBAG_HOME to a folder that you can write to", j.disk.Explain(j.Dir, err))
 	}
-	release, err = s.lockFile(ctx, filepath.Join(s.Dir, "run.lock"), 2*time.Minute)
-	if err != nil || !s.Interrupted() {
+	release, err = j.lockFile(ctx, filepath.Join(j.Dir, "run.lock"), 2*time.Minute)
+	if err != nil || !j.Interrupted() {
 		return release, false, err
 	}
-	if err := s.rollBack(ctx); err != nil {
+	if err := j.rollBack(ctx); err != nil {
 		release()
 		return nil, false, fmt.Errorf("an earlier run was cut short, and cannot be rolled back yet: %w", err)
 	}
 	return release, true, nil
 }
 
-func (s *Store) lockFile(ctx context.Context, path string, patience time.Duration) (release func(), err error) {
+func (j *Journal) lockFile(ctx context.Context, path string, patience time.Duration) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	lock := flock.New(path)
 	if _, err = lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("is held by another program; try again when that has finished")
 	}
-	return func() { _ = lock.Close() }, s.disk.Explain(path, err)
+	return func() { _ = lock.Close() }, j.disk.Explain(path, err)
 }
 
 // WriteFile replaces a file that only its owner may read, in one step.
