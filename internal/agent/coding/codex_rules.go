@@ -17,8 +17,27 @@ import (
 	"github.com/kitbag/kitbag/internal/plan"
 )
 
-// maxRules is how many one file may make.
-const maxRules = 100_000
+// How many rules one file may make, and how many bytes they may have together.
+const (
+	maxRules     = 100_000
+	maxRulesSize = 16 << 20
+)
+
+// ruleRoom is what is left of those limits.
+type ruleRoom struct{ rules, size int }
+
+// take makes room for so many rules, each of at most a size.
+func (r *ruleRoom) take(rules, size int) error {
+	if rules > r.rules {
+		return fmt.Errorf("the file makes more than %d rules", maxRules)
+	}
+	if rules > r.size/max(size, 1) {
+		return fmt.Errorf("the file makes more than %d MB of rules", maxRulesSize>>20)
+	}
+	r.rules -= rules
+	r.size -= rules * size
+	return nil
+}
 
 var codexDecisions = []string{kit.Allow: "allow", kit.Ask: "prompt", kit.Deny: "forbidden"}
 
@@ -42,6 +61,7 @@ func codexRules(dir layout.Path) layout.Part {
 
 // runCodexRules runs a file as Codex does.
 func runCodexRules(path, program string, into *kit.Kit) error {
+	room := ruleRoom{maxRules, maxRulesSize}
 	origin := func(thread *starlark.Thread) kit.Position {
 		return kit.Position{Path: path, Line: int(thread.CallFrame(1).Pos.Line)}
 	}
@@ -57,12 +77,21 @@ func runCodexRules(path, program string, into *kit.Kit) error {
 		if err != nil {
 			return nil, err
 		}
-		prefixes, err := expandPattern(pattern, maxRules-len(into.Rules))
-		for _, words := range prefixes {
+		choices, err := patternChoices(pattern)
+		if err != nil {
+			return nil, err
+		}
+		count, size := measurePrefixes(choices)
+		err = room.take(count, size+len(rule.Justification))
+		if err != nil {
+			return nil, err
+		}
+		for n := range count {
+			words := nthPrefix(choices, n)
 			rule.Words, rule.Name = words, decision+" "+strings.Join(words, " ")
 			into.Rules = append(into.Rules, rule)
 		}
-		return starlark.None, err
+		return starlark.None, nil
 	}
 	other := func(thread *starlark.Thread, b *starlark.Builtin, _ starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 		item := kit.Item{Kind: kit.KindApproval, Name: fmt.Sprintf("%s on line %d", b.Name(), origin(thread).Line), From: origin(thread)}
@@ -70,7 +99,7 @@ func runCodexRules(path, program string, into *kit.Kit) error {
 			return pair[0] == starlark.String("decision") && pair[1] != starlark.String("allow")
 		})
 		into.Leftovers = append(into.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Reason: "only Codex has such rules", Unenforced: restricts})
-		return starlark.None, nil
+		return starlark.None, room.take(1, len(item.Name))
 	}
 	return runStarlark(program, starlark.StringDict{
 		"prefix_rule":  starlark.NewBuiltin("prefix_rule", prefixRule),
@@ -78,33 +107,52 @@ func runCodexRules(path, program string, into *kit.Kit) error {
 	})
 }
 
-// expandPattern returns one prefix for each choice among a pattern's alternatives.
-func expandPattern(pattern *starlark.List, room int) ([][]string, error) {
-	prefixes := [][]string{nil}
-	for token := range pattern.Elements() {
-		choices := []starlark.Value{token}
-		if list, ok := token.(*starlark.List); ok {
-			choices = slices.Collect(list.Elements())
-		}
-		if len(choices)*len(prefixes) > room {
-			return nil, fmt.Errorf("the file makes more than %d rules", maxRules)
-		}
-		var longer [][]string
-		for _, prefix := range prefixes {
-			for _, choice := range choices {
-				word, isText := starlark.AsString(choice)
-				if !isText {
-					return nil, errors.New("a pattern holds texts and lists of texts")
-				}
-				longer = append(longer, append(slices.Clip(prefix), approval.Quote(word)))
-			}
-		}
-		prefixes = longer
-	}
+// patternChoices returns, for each place in a pattern, the words that may stand there.
+func patternChoices(pattern *starlark.List) ([][]string, error) {
 	if pattern.Len() == 0 {
 		return nil, errors.New("a pattern cannot be empty")
 	}
-	return prefixes, nil
+	var choices [][]string
+	for token := range pattern.Elements() {
+		values := []starlark.Value{token}
+		if list, ok := token.(*starlark.List); ok {
+			values = slices.Collect(list.Elements())
+		}
+		var words []string
+		for _, value := range values {
+			word, isText := starlark.AsString(value)
+			if !isText {
+				return nil, errors.New("a pattern holds texts and lists of texts")
+			}
+			words = append(words, approval.Quote(word))
+		}
+		choices = append(choices, words)
+	}
+	return choices, nil
+}
+
+// measurePrefixes returns how many prefixes the choices make, counted to just past maxRules, and the size of the longest.
+func measurePrefixes(choices [][]string) (count, size int) {
+	count = 1
+	for _, words := range choices {
+		count = min(count*len(words), maxRules+1)
+		longest := 0
+		for _, word := range words {
+			longest = max(longest, len(word))
+		}
+		size += valueCost + longest
+	}
+	return count, size
+}
+
+// nthPrefix picks one word for each place, as an odometer would: the last place changes fastest.
+func nthPrefix(choices [][]string, n int) []string {
+	prefix := make([]string, len(choices))
+	for place, words := range slices.Backward(choices) {
+		prefix[place] = words[n%len(words)]
+		n /= len(words)
+	}
+	return prefix
 }
 
 func writeCodexRules(w *layout.Writing, dir string) {

@@ -22,10 +22,8 @@ const (
 // runStarlark runs a program within limits. It can reach nothing but the given functions.
 func runStarlark(source string, functions starlark.StringDict) error {
 	functions["range"] = starlark.NewBuiltin("range", shortRange)
-	file, program, err := starlark.SourceProgramOptions(&syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}, "", source, functions.Has)
-	if err == nil {
-		err = refuseRepetition(file)
-	}
+	functions = new(meter).functions(functions)
+	program, err := compileMetered(source, functions)
 	if err == nil {
 		_, err = program.Init(boundedThread(), functions)
 	}
@@ -38,7 +36,25 @@ func runStarlark(source string, functions starlark.StringDict) error {
 	return err
 }
 
-// boundedThread looks at the heap every few steps, since a loop can double a text in as few.
+func compileMetered(source string, functions starlark.StringDict) (*starlark.Program, error) {
+	err := refuseLongNumbers(source)
+	if err != nil {
+		return nil, err
+	}
+	options := &syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}
+	file, err := options.Parse("", source, 0)
+	if err != nil {
+		return nil, err
+	}
+	err = refuseUnmeterable(file)
+	if err != nil {
+		return nil, err
+	}
+	syntax.Walk(file, insertCharges)
+	return starlark.FileProgram(file, functions.Has)
+}
+
+// boundedThread looks at the heap every few steps. The meter bounds what one step adds, and this what many keep.
 func boundedThread() *starlark.Thread {
 	const stride = 4
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
@@ -63,23 +79,11 @@ func boundedThread() *starlark.Thread {
 	return thread
 }
 
-// shortRange and refuseRepetition close the plain ways to fill the memory in one step.
+// shortRange refuses a long range where it is written, which says more than a refusal of its use.
 func shortRange(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 	numbers, err := starlark.Call(thread, starlark.Universe["range"], args, named)
 	if err == nil && starlark.Len(numbers) > maxRange {
 		err = fmt.Errorf("a range has more than %d numbers", maxRange)
 	}
 	return numbers, err
-}
-
-func refuseRepetition(file *syntax.File) (err error) {
-	syntax.Walk(file, func(node syntax.Node) bool {
-		binary, isBinary := node.(*syntax.BinaryExpr)
-		assignment, isAssignment := node.(*syntax.AssignStmt)
-		if isBinary && binary.Op == syntax.STAR || isAssignment && assignment.Op == syntax.STAR_EQ {
-			err = syntax.Error{Pos: syntax.Start(node), Msg: "kitbag does not run the operator *; write the value out"}
-		}
-		return err == nil
-	})
-	return err
 }
