@@ -107,6 +107,7 @@ func TestInputPastALimitIsRefusedWithinBounds(t *testing.T) {
 		"a program's memory":   {file(rules, "a = [[{}, {}, {}, {}, {}, {}, {}, {}] for n in range(100000)]"), "MB of memory"},
 		"a repeated text":      {file(rules, "a = 'a' * 1000000000"), "operator *"},
 		"a range":              {file(rules, "a = list(range(1000000000))"), "100000 numbers"},
+		"a text's imports":     {file(".claude/CLAUDE.md", strings.Join(numbered("@%d.md\n", 100_000), "")), "10000 @imports"},
 		"includes' depth":      {includes(11, 1, "{}"), "more than 10 deep"},
 		"includes' number":     {includes(0, 501, "{}"), "more than 500"},
 		"an include's size":    {includes(0, 1, strings.Repeat(" ", 2<<20)+"{}"), "over 2 MB"},
@@ -128,10 +129,15 @@ func TestOddInputWithinTheLimitsStaysWithinBounds(t *testing.T) {
 	size := repeats(1 << 20)
 	fill := func(text string) string { return strings.Repeat(text, size/len(text)) }
 	for name, c := range map[string]struct{ file, content, target string }{
-		"nested quotations": {"CLAUDE.md", fill("> "), "hermes"},
-		"nested lists":      {"CLAUDE.md", fill("- ") + "a", "hermes"},
-		"flagged items":     {"CLAUDE.md", strings.Join(numbered("- ~/.ssh %d\n", size/16), ""), "hermes"},
-		"open braces":       {"commands/a.md", fill("!{") + fill("!{"), "gemini"},
+		"nested quotations":               {"CLAUDE.md", fill("> "), "hermes"},
+		"nested lists":                    {"CLAUDE.md", fill("- ") + "a", "hermes"},
+		"flagged items":                   {"CLAUDE.md", strings.Join(numbered("- ~/.ssh %d\n", size/16), ""), "hermes"},
+		"empty headings":                  {"CLAUDE.md", fill("#\n"), "hermes"},
+		"underlined headings":             {"CLAUDE.md", fill("a\n=\n"), "hermes"},
+		"empty items":                     {"CLAUDE.md", strings.Repeat(fill("-\n"), 7), "hermes"},
+		"a long title over many sections": {"CLAUDE.md", "# A\n## " + fill("a") + strings.Repeat("\n### b\nc", 4000), "hermes"},
+		"a long title over flagged items": {"CLAUDE.md", "# " + fill("a ") + strings.Repeat("\n- ~/.ssh", 20_000), "hermes"},
+		"open braces":                     {"commands/a.md", fill("!{") + fill("!{"), "gemini"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := clitest.NewHome(t)
@@ -141,6 +147,15 @@ func TestOddInputWithinTheLimitsStaysWithinBounds(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALongScopeIsNotRepeatedInEverySection(t *testing.T) {
+	t.Parallel()
+	h := clitest.NewHome(t)
+	h.Write(".claude/rules/a.md", "---\npaths: ["+strings.Repeat("a", 500_000)+"]\n---\n"+strings.Repeat("# b\nc\n", 1000))
+	result := bounded(h, "import", "claude-code", "--to", "hermes", "--json")
+	requireText(t, "the plan", result.Stdout, "shorten its paths")
+	equal(t, "the exit status", result.Status, 1)
 }
 
 func TestOddInputDoesNotStallTheHub(t *testing.T) {

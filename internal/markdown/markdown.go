@@ -2,11 +2,10 @@
 package markdown
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 )
 
 // Block is a heading, a paragraph, a table, a code fence, a quotation, or one list item with all that is nested in it.
@@ -21,13 +20,11 @@ type Block struct {
 	Title string
 }
 
-// Blocks cuts a document with LF line ends.
+// Blocks cuts a document with LF line ends. Of one that has too many, the last block is all the rest.
 func Blocks(document string) []Block {
-	source := []byte(document)
-	// Inline syntax never moves a block's bounds, so it is not parsed.
-	root := parser.NewParser(parser.WithBlockParsers(BlockParsers()...)).Parse(text.NewReader(source))
+	root, source, whole := parseWithinLimits(document)
 	var blocks []Block
-	from, line := 0, 1
+	from, line, headings := 0, 1, 0
 	end := func(at int) {
 		last := &blocks[len(blocks)-1]
 		last.Text, last.Line = document[from:at], line
@@ -36,6 +33,7 @@ func Blocks(document string) []Block {
 	begin := func(node ast.Node) {
 		var block Block
 		if heading, ok := node.(*ast.Heading); ok {
+			headings++
 			block.Level, block.Title = heading.Level, strings.Join(strings.Fields(string(heading.Lines().Value(source))), " ")
 		}
 		if len(blocks) > 0 {
@@ -47,7 +45,7 @@ func Blocks(document string) []Block {
 		}
 		blocks = append(blocks, block)
 	}
-	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
+	for node := root.FirstChild(); node != nil && headings <= mostHeadings; node = node.NextSibling() {
 		if node.Kind() != ast.KindList {
 			begin(node)
 			continue
@@ -55,6 +53,10 @@ func Blocks(document string) []Block {
 		for item := node.FirstChild(); item != nil; item = item.NextSibling() {
 			begin(item)
 		}
+	}
+	if !whole || headings > mostHeadings {
+		// The last block takes in the rest, so it is no heading.
+		blocks = append(blocks[:max(len(blocks)-1, 0)], Block{})
 	}
 	if len(blocks) > 0 {
 		end(len(document))
@@ -64,7 +66,8 @@ func Blocks(document string) []Block {
 
 // Section is the blocks from one heading to the next.
 type Section struct {
-	// Path is the titles of the headings that it lies under, its own last. It is empty before the first heading.
+	// Path is the titles of the headings that it lies under, its own last and long ones cut short.
+	// It is empty before the first heading.
 	Path []string
 	// Headings open the section. There are several where a heading has nothing before its first subheading.
 	Headings []Block
@@ -91,7 +94,7 @@ func Sections(document string) []Section {
 		open = append(open, block)
 		section.Headings, section.Path = append(section.Headings, block), make([]string, len(open))
 		for i, heading := range open {
-			section.Path[i] = heading.Title
+			section.Path[i] = fmt.Sprintf("%.*s", longestTitle, heading.Title)
 		}
 	}
 	return sections

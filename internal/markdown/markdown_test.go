@@ -69,3 +69,33 @@ func FuzzSections(f *testing.F) {
 	f.Add(strings.Repeat("> - ", 2*deepest) + "a\n# B\n")
 	f.Fuzz(requireWhole)
 }
+
+func TestPastALimitTheRestIsOneBlock(t *testing.T) {
+	for name, c := range map[string]struct {
+		document string
+		blocks   int
+	}{
+		"headings":             {strings.Repeat("#\n", 2*mostHeadings), mostHeadings + 1},
+		"lines":                {strings.Repeat("***\n", 2*mostLines), mostLines},
+		"nested blocks":        {strings.Repeat("> > > > a\n\n", mostLines/2), mostBlocks / 5},
+		"nested lists":         {strings.Repeat("- - - - a\n", mostLines), mostLines},
+		"blank lines at first": {strings.Repeat("\n", mostLines) + "# A\n", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			blocks := Blocks(c.document)
+			if len(blocks) != c.blocks || blocks[len(blocks)-1].Level != 0 {
+				t.Errorf("got %d blocks, want %d of which the last is no heading", len(blocks), c.blocks)
+			}
+			if Join(blocks) != c.document {
+				t.Error("the blocks are not the document")
+			}
+		})
+	}
+}
+
+func TestAPathCutsALongTitle(t *testing.T) {
+	path := Sections("# " + strings.Repeat("é", 2*longestTitle) + "\n## B\n")[0].Path
+	if !slices.Equal(path, []string{strings.Repeat("é", longestTitle), "B"}) {
+		t.Errorf("got %q", path)
+	}
+}

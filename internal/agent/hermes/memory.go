@@ -2,6 +2,7 @@ package hermes
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"index/suffixarray"
 	"slices"
@@ -19,6 +20,11 @@ import (
 
 // memoryBudget is how many characters of one source go into a memory file. The rest goes into a skill.
 const memoryBudget = 20_000
+
+// maxRepeatedScope bounds the words that say where a text applies, which open each of its sections.
+const maxRepeatedScope = 1 << 20
+
+var errRepeatedScope = errors.New("saying in each of its sections where it applies would take over 1 MB; shorten its paths or description")
 
 // store is one of Hermes's two memory files.
 type store struct {
@@ -104,7 +110,12 @@ func (w *writer) remember(out *plan.Output, in agent.Input) {
 			continue
 		}
 		seen := map[string]int{}
-		for _, section := range markdown.Sections(text.Body) {
+		sections := markdown.Sections(text.Body)
+		if len(sections)*len(convert.Scope(text)) > maxRepeatedScope {
+			out.Fail(text.Item, errRepeatedScope)
+			continue
+		}
+		for _, section := range sections {
 			item := text.Item
 			item.From.Line = max(item.From.Line, 1) + section.Line() - 1
 			if path := section.Path; len(path) > 0 {
@@ -185,10 +196,14 @@ func (r *remembering) divide(into store, item kit.Item, opening string, blocks [
 	r.used[into] += characters(opening + delimiter)
 	// Most sections are clean as a whole, which spares scanning each block.
 	suspect := unfit(opening+markdown.Join(blocks)) != ""
+	openingUnfit := ""
+	if suspect {
+		openingUnfit = unfit(opening)
+	}
 	for _, block := range blocks {
 		why := ""
 		if suspect {
-			why = cmp.Or(unfit(block.Text), unfit(opening))
+			why = cmp.Or(unfit(block.Text), openingUnfit)
 		}
 		if why == "" && !asked {
 			r.used[into] += characters(block.Text)

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"fmt"
 	"iter"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,11 @@ import (
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
 )
+
+// maxMentions is how many different paths one text may import. Each costs a look at the disk, and maybe a row.
+const maxMentions = 10_000
+
+var errTooManyMentions = fmt.Errorf("it has more than %d @imports, and the rest were not followed; put those that are none in backticks", maxMentions)
 
 // mention is one "@path" in a text.
 type mention struct {
@@ -70,6 +76,10 @@ func (r *Reading) follow(importer kit.Text, hops int) {
 	for found := range mentions(importer.Body) {
 		if tried[found.path] {
 			continue
+		}
+		if len(tried) == maxMentions {
+			r.Kit.Fail(importer.Item, errTooManyMentions, importer.Kind)
+			return
 		}
 		tried[found.path] = true
 		path := r.imported(importer.From.Path, found.path)
