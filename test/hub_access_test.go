@@ -164,7 +164,7 @@ func TestReplicasNeverServeWhatWasJustWithdrawn(t *testing.T) {
 
 func TestBadRequestsAreRefusedWithoutEcho(t *testing.T) {
 	t.Parallel()
-	h := newHub(t, "").start("--rate-limit", "20")
+	h := newHub(t, "").start("--rate-limit", "0")
 	b := h.addUser("owner").newBook("private")
 	const mark = "do-not-echo"
 	for body, cause := range map[string]string{
@@ -183,10 +183,18 @@ func TestBadRequestsAreRefusedWithoutEcho(t *testing.T) {
 	b.want(404, "GET /api/playbooks/%00%ff", nil)
 	anyone.want(403, "GET /healthz", nil, "Host", "rebound.example.test")
 	requireText(t, "the metrics", anyone.do("GET /metrics", nil).Body, `kitbag_requests_total{route="PUT /api/playbooks/{playbook}/memory/{key...}",status="400"}`)
-	for name, c := range map[string]caller{"a key": b.caller, "no key": anyone, "a wrong key": {h, "apb_live_wrong"}} {
+}
+
+func TestRequestsAreLimited(t *testing.T) {
+	t.Parallel()
+	// At one request in 100 seconds, even the slowest machine asks too often.
+	h := newHub(t, "").start("--rate-limit", "0.01")
+	for name, c := range map[string]caller{"a key": h.addUser("owner"), "no key": {h, ""}, "a wrong key": {h, "apb_live_wrong"}} {
+		ask := func() bool { return c.try("GET /api/public/playbooks", nil).Header.Get("Retry-After") != "" }
+		equal(t, "the first request with "+name+" is limited", ask(), false)
 		limited := false
-		for i := 0; i < 2000 && !limited; i++ {
-			limited = c.try("GET "+b.path, nil).Header.Get("Retry-After") != ""
+		for i := 0; i < 100 && !limited; i++ {
+			limited = ask()
 		}
 		equal(t, name+" is limited", limited, true)
 	}

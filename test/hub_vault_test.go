@@ -113,15 +113,21 @@ func TestFederationWithOpenAPI(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, h *runningHub) {
 		b := h.addUser("owner").newBook("private")
 		inner := b.newBook("private").withKey(object{"role": "coworker"})
-		var grants, stalls atomic.Int32
+		var grants, waiting atomic.Int32
+		var stalled, piledUp atomic.Bool
 		address, host := upstream(t, func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.Path {
 			case "/stalled":
-				stalls.Add(1)
+				// How often the hub tries again depends on how long the test takes. It must not while a try is under way.
+				if waiting.Add(1) > 1 {
+					piledUp.Store(true)
+				}
+				defer waiting.Add(-1)
+				stalled.Store(true)
 				_, _ = io.Copy(io.Discard, r.Body)
 				<-r.Context().Done()
 			case "/token":
-				fmt.Fprintf(w, `{"access_token": "access-%s", "refresh_token": "rotated-token"}`, r.FormValue("refresh_token"))
+				fmt.Fprintf(w, `{"access_token": "access-%s", "refresh_token": "rotated-token", "expires_in": 3600}`, r.FormValue("refresh_token"))
 				grants.Add(1)
 			default:
 				fmt.Fprint(w, r.URL.RequestURI(), " ", r.Header.Get("Authorization") == "Bearer access-first-token", " ", r.Header.Get("Authorization"))
@@ -139,11 +145,14 @@ func TestFederationWithOpenAPI(t *testing.T) {
 		} {
 			b.do("POST "+b.path+"/mcp-servers", object{"name": name, "transport_type": "openapi", "transport_config": config})
 		}
-		b.do("POST "+b.path+"/mcp-servers", object{"name": "dead", "transport_config": object{"url": address + "/stalled"}})
+		b.do("POST "+b.path+"/mcp-servers", object{"name": "dead", "transport_config": object{"url": address + "/stalled", "timeout_ms": 60_000}})
 		b.do("POST "+b.path+"/mcp-servers", object{"name": "command", "transport_config": object{"command": "touch", "args": []string{h.Path("started")}}})
 
-		eventually(t, "the lists", func() bool { return strings.Contains(b.rpc("tools/list", nil).Body, "own_hub__write_memory") })
-		requireText(t, "the tools", b.rpc("tools/list", nil).Body, "pets__putpet", `"title":"A pet"`)
+		eventually(t, "the lists, and a try of the dead server", func() bool {
+			tools := b.rpc("tools/list", nil).Body
+			return strings.Contains(tools, "own_hub__write_memory") && strings.Contains(tools, "pets__putpet") && stalled.Load()
+		})
+		requireText(t, "the tools", b.rpc("tools/list", nil).Body, `"title":"A pet"`)
 		equal(t, "who listed with a secret", b.do("GET "+b.path+"/audit?operation=tool.list&secret=HUB", nil).at("logs", "0", "actor_type"), "hub")
 		b.tool("own_hub__write_memory", object{"playbook": inner.guid, "key": "a/b", "body": object{"value": "through"}})
 		equal(t, "the inner playbook", inner.tool("read_memory", object{"key": "a/b"}).at("value"), "through")
@@ -152,9 +161,9 @@ func TestFederationWithOpenAPI(t *testing.T) {
 		b.refusal("thief__putpet", object{"id": "1"}, "may not go to")
 		b.refusal("command__any", nil, "does not reach")
 		b.withKey(object{"role": "viewer"}).refusal("pets__putpet", object{"id": "1"}, "tools:call")
-		if grants.Load() != 1 || stalls.Load() != 1 || snapshot(t, h.Dir)["started"] != "" {
-			t.Errorf("%d grants and %d tries of the dead server, or a command was started", grants.Load(), stalls.Load())
-		}
+		equal(t, "grants", grants.Load(), 1)
+		equal(t, "several tries of the dead server at once", piledUp.Load(), false)
+		equal(t, "the file that the command would make", snapshot(t, h.Dir)["/started"], "")
 		h.kill()
 	})
 }

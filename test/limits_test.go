@@ -9,12 +9,24 @@ import (
 	"github.com/kitbag/kitbag/internal/clitest"
 )
 
-// bounded runs kitbag with 400 MB of memory and 20 seconds of processor time, where the race detector allows that.
+// bounded runs kitbag with 400 MB of memory and 20 seconds of processor time, neither of which depends on the load.
+// The race detector needs more of both.
 func bounded(h *clitest.Home, args ...string) clitest.Result {
 	if testing.Short() {
 		return h.Try(args...)
 	}
-	return h.Exec(h.Command("sh", append([]string{"-c", `ulimit -d 400000 && ulimit -t 20 && exec kitbag "$@"`, "sh"}, args...)...))
+	cmd := h.Command("sh", append([]string{"-c", `ulimit -t 20 && exec kitbag "$@"`, "sh"}, args...)...)
+	// Each further core would add its share of the collector's time to the count.
+	cmd.Env = append(cmd.Env, clitest.MemoryVariable+"=400", "GOMAXPROCS=2")
+	return h.Exec(cmd)
+}
+
+func TestTheBoundOnMemoryHolds(t *testing.T) {
+	t.Parallel()
+	h := clitest.NewHome(t)
+	h.Write(".claude/settings.json", `{"a": "`+strings.Repeat("a", 40<<20)+`"}`)
+	h.Env = []string{clitest.MemoryVariable + "=40"}
+	requireText(t, "the complaint", h.Try("import", "--to", "gemini").Stderr, "the test allows 40")
 }
 
 // setup fills a home.

@@ -34,9 +34,13 @@ func TestWatchFollowsAtomicSaves(t *testing.T) {
 	}
 }
 
+// patience is how long a test waits for something to happen. It only ends a test that has failed, so it is far
+// more than any load calls for.
+const patience = 5 * time.Minute
+
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for " + what)
 		}

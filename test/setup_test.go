@@ -20,10 +20,12 @@ type terminal struct {
 	keys   *os.File
 	mu     sync.Mutex
 	screen string
+	// ended is closed when the program has closed the terminal.
+	ended chan struct{}
 }
 
 func onTerminal(t *testing.T, h *clitest.Home, args ...string) *terminal {
-	term := &terminal{t: t, cmd: h.Command("kitbag", args...)}
+	term := &terminal{t: t, cmd: h.Command("kitbag", args...), ended: make(chan struct{})}
 	term.cmd.Env = append(term.cmd.Env, "TERM=xterm", "NO_COLOR=1")
 	var err error
 	if term.keys, err = pty.StartWithSize(term.cmd, &pty.Winsize{Rows: 40, Cols: 80}); err != nil {
@@ -35,6 +37,7 @@ func onTerminal(t *testing.T, h *clitest.Home, args ...string) *terminal {
 		}
 	})
 	go func() {
+		defer close(term.ended)
 		for buffer := make([]byte, 4096); ; {
 			n, err := term.keys.Read(buffer)
 			if err != nil {
@@ -61,6 +64,12 @@ func (term *terminal) on(text, keys string) {
 	_, _ = term.keys.WriteString(keys)
 }
 
+// wait waits until the program has ended, and all that it wrote has been read.
+func (term *terminal) wait() {
+	_ = term.cmd.Wait()
+	<-term.ended
+}
+
 const down, enter, interrupt = "j", "\r", "\x03"
 
 func TestSetupOnATerminal(t *testing.T) {
@@ -76,6 +85,7 @@ func TestSetupOnATerminal(t *testing.T) {
 	term.on("Decide later", down+enter)
 	term.on("Apply this plan?", enter)
 	term.on("kitbag import --sync", "")
+	term.wait()
 	requireText(t, "the screen", term.text(), "mcp.variable.unset", "REPORTS_PASSWORD=")
 	h.Run("import", "--sync")
 	config := h.Read(".hermes/config.yaml")
@@ -95,6 +105,7 @@ func TestSetupOffersOpenClawsSecrets(t *testing.T) {
 	term.on("Keep the model", down+enter)
 	term.on("Apply this plan?", enter)
 	term.on("kitbag import --sync", "")
+	term.wait()
 	requireText(t, ".env", h.Read(".hermes/.env"), clitest.Canary(1))
 	if strings.Contains(term.text(), clitest.Canary(1)) || strings.Contains(h.Read(".hermes/config.yaml"), "custom:local") {
 		t.Error("a secret was shown, or the model was kept")
@@ -112,7 +123,7 @@ func TestDecliningWritesNothing(t *testing.T) {
 		before := snapshot(t, h.Dir)
 		term := onTerminal(t, h, c.command)
 		term.on(c.question, c.keys)
-		_ = term.cmd.Wait()
+		term.wait()
 		if diff := before.Diff(snapshot(t, h.Dir)); diff != "" {
 			t.Errorf("%s after %q:\n%s", c.command, c.keys, diff)
 		}

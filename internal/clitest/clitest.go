@@ -16,7 +16,7 @@ import (
 
 // Main is a TestMain that puts the test binary on PATH as kitbag.
 func Main(m *testing.M) {
-	testscript.Main(m, map[string]func(){"kitbag": func() { os.Exit(cli.Main()) }})
+	testscript.Main(m, map[string]func(){"kitbag": func() { os.Exit(withinMemory(cli.Main)) }})
 }
 
 // Home is a throwaway home directory.
