@@ -153,6 +153,29 @@ func TestConformanceOpenCode(t *testing.T) {
 	}
 }
 
+func TestConformanceOpenCodeDeniesHold(t *testing.T) {
+	if !withAgents(t) {
+		return
+	}
+	for name, setUp := range openCodeCases {
+		h := clitest.NewHome(t)
+		h.Write("app/.keep", "")
+		h.Write("bin/zz", "#!/bin/sh\ntouch \"$HOME/ran\"\n")
+		_ = os.Chmod(h.Path("bin/zz"), 0o755)
+		h.Env = []string{"PATH=" + h.Path("bin") + ":" + os.Getenv("PATH"), "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_fetch_retries=0"}
+		setUp(h)
+		for command, want := range map[string]bool{"zz a": true, "zz no": false} {
+			params, out := asJSON(map[string]string{"command": command, "description": "d"}), ""
+			ran := runs(h, func() {
+				out = runIn(h, "app", installed(t, "opencode"), "debug", "agent", "build", "--tool", "bash", "--params", params)
+			})
+			if ran != want {
+				t.Errorf("%s: %q ran: %t\n%s", name, command, ran, out)
+			}
+		}
+	}
+}
+
 func TestConformanceCopilot(t *testing.T) {
 	if !withAgents(t) {
 		return

@@ -39,9 +39,7 @@ func openCode() *layout.Layout {
 				w.Into(file, func(at plan.File, _ any) { w.Out.Add(at.Member(item, string(claudeFile), "instructions")) })
 			}},
 			openCodeServers(layout.Servers{File: config, Keys: []string{"mcp"}, Format: servers, Denies: config}),
-			layout.Custom{Kinds: []kit.Kind{kit.KindApproval}, Reader: readOpenCodeRules, Writer: func(w *layout.Writing) {
-				w.Into(config, func(at plan.File, current any) { writeOpenCodeRules(w, at, current) })
-			}},
+			layout.Custom{Kinds: []kit.Kind{kit.KindApproval}, Reader: readOpenCodeRules, Writer: func(w *layout.Writing) { writeOpenCodeRules(w, config) }},
 			layout.Skills{Dir: dir + "skills", Shared: []layout.Path{dir + "skill", others + ".agents/skills"}, Sees: []layout.Path{others + ".claude/skills"}, NeedsFields: true},
 			commands, layout.ReadOnly(olderCommands), subagents, layout.ReadOnly(olderSubagents),
 			layout.Mention(dir+"plugin|"+dir+"plugins", kit.KindHook, "OpenCode's plugins are programs for it alone"),
