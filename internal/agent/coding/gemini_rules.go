@@ -34,13 +34,19 @@ func geminiPolicies(dir layout.Path) layout.Part {
 	return layout.Custom{
 		Kinds: []kit.Kind{kit.KindApproval},
 		Reader: func(r *layout.Reading) {
+			var uncarried []kit.Rule
 			for _, file := range r.Files(kit.KindApproval, r.At(dir), ".toml") {
 				config := r.ReadConfig(edit.TOML, file.From.Path, kit.KindApproval)
 				for i, entry := range config.TakeList(kit.KindApproval, "rule") {
-					readGeminiRule(r, config, config.Item(kit.KindApproval, "rule "+strconv.Itoa(i+1), "rule", strconv.Itoa(i)), entry)
+					item := config.Item(kit.KindApproval, "rule "+strconv.Itoa(i+1), "rule", strconv.Itoa(i))
+					lostProhibition := readGeminiRule(r, config, item, entry)
+					if lostProhibition {
+						uncarried = append(uncarried, geminiReach(item, entry)...)
+					}
 				}
 				config.LeaveRest("a setting of Gemini CLI itself")
 			}
+			leaveOverlappingAllows(r.Kit, uncarried)
 		},
 		Writer: func(w *layout.Writing) {
 			file := plan.File{Path: filepath.Join(w.At(dir), "kitbag.toml"), Syntax: edit.TOML}
@@ -78,11 +84,50 @@ func geminiMatch(rule kit.Rule) (edit.Map, string) {
 	return match, ""
 }
 
-func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entry any) {
+// geminiReach returns rules that cover all that an entry could match, whatever its conditions.
+func geminiReach(item kit.Item, entry any) (reach []kit.Rule) {
+	for _, prefix := range edit.Texts(entry, "commandPrefix") {
+		reach = append(reach, kit.Rule{Item: item, Words: approval.Split(prefix)})
+	}
+	if reach != nil {
+		return reach
+	}
+	tools, server := edit.Texts(entry, "toolName"), edit.Text(entry, "mcpName")
+	if tools == nil {
+		tools = []string{"*"}
+	}
+	for _, tool := range tools {
+		if server == "" && (tool == geminiShell || tool == "*") {
+			reach = append(reach, kit.Rule{Item: item, Match: kit.AnyCommand})
+		}
+		if server != "" || tool == "*" {
+			reach = append(reach, kit.Rule{Item: item, Subject: kit.MCPTool, Server: server, Tool: tool})
+		}
+	}
+	return reach
+}
+
+// leaveOverlappingAllows takes out the allows that overlap a prohibition which no target will hear of.
+func leaveOverlappingAllows(k *kit.Kit, uncarried []kit.Rule) {
+	index := approval.NewIndex(uncarried)
+	k.Rules = slices.DeleteFunc(k.Rules, func(rule kit.Rule) bool {
+		if rule.Effect != kit.Allow {
+			return false
+		}
+		stricter, overlaps := index.Overlapping(rule)
+		if overlaps {
+			k.Leave(rule.Item, kit.Unmapped, "it could approve what "+stricter.Name+" holds back, and that rule is not carried")
+		}
+		return overlaps
+	})
+}
+
+// readGeminiRule reads one entry, and reports whether it is an ask or deny that no rule stands for.
+func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entry any) (lostProhibition bool) {
 	effect, known := geminiDecisions[edit.Text(entry, "decision")]
 	if !known {
 		config.Fail(item, "must have the decision allow, ask_user or deny", kit.KindApproval)
-		return
+		return false
 	}
 	rule := kit.Rule{Item: item, Effect: effect, Justification: cmp.Or(edit.Text(entry, "denyMessage"), edit.Text(entry, "deny_message"))}
 	add := func(name string, rule kit.Rule) {
@@ -93,7 +138,7 @@ func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entr
 	if limits != nil {
 		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: effect != kit.Allow,
 			Reason: "other agents' rules have no " + strings.Join(limits, " or ")})
-		return
+		return effect != kit.Allow
 	}
 	tools, prefixes, pattern := edit.Texts(entry, "toolName"), edit.Texts(entry, "commandPrefix"), edit.Text(entry, "commandRegex")
 	for _, prefix := range prefixes {
@@ -105,6 +150,7 @@ func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entr
 		add(pattern, rule)
 	} else if pattern != "" {
 		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: effect != kit.Allow, Reason: "other agents' rules have no regular expressions"})
+		lostProhibition = effect != kit.Allow
 	}
 	if tools == nil {
 		tools = []string{"*"}
@@ -120,6 +166,7 @@ func readGeminiRule(r *layout.Reading, config *agent.Config, item kit.Item, entr
 			add(tool, kit.Rule{Item: item, Effect: effect, Subject: kit.OtherTool, Tool: tool})
 		}
 	}
+	return lostProhibition
 }
 
 // notQuoteOrBackslash is the ranges of the class that geminiMatch writes.

@@ -1,6 +1,7 @@
 package coding
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,20 +44,24 @@ func readOpenCodePermission(r *layout.Reading, configs []*agent.Config, servers 
 		}
 	}
 	entries, inForce := openCodeEntries(merged), map[openCodeEntry]*agent.Config{}
+	ofAgent := readOpenCodeDefaultAgent(r, configs)
+	uncarried := uncarriedProhibitions(entries, ofAgent)
 	for i, entry := range entries {
 		config := origins[entry]
 		inForce[entry] = config
 		item := entry.item(config)
 		effect, known := openCodeEffects[entry.value]
-		hasExceptions := i+1 < len(entries) && entries[i+1].tool == entry.tool
+		limit := firstOverlapAfter(uncarried, entry, i)
 		switch {
 		case !known:
 			config.Fail(item, "must be allow, ask or deny", kit.KindApproval)
-		case entry.pattern == "*" && effect != kit.Allow && hasExceptions:
+		case isDefaultWithExceptions(entries, i):
 			r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: true,
 				Reason: "it is a default with exceptions, and in other agents the strictest rule always wins"})
 		case strings.Contains(entry.pattern, "?") && effect == kit.Allow:
 			r.Kit.Leave(item, kit.Unmapped, "other agents have no ? in their rules")
+		case effect == kit.Allow && limit != nil:
+			r.Kit.Leave(item, kit.Unmapped, "it could approve what the rule "+limit.String()+" holds back, and that rule is not carried")
 		default:
 			r.Kit.Rules = append(r.Kit.Rules, openCodeRule(servers, kit.Rule{Item: item, Effect: effect}, entry.tool, entry.pattern))
 		}
@@ -68,6 +73,59 @@ func readOpenCodePermission(r *layout.Reading, configs []*agent.Config, servers 
 			}
 		}
 	}
+}
+
+func isDefaultWithExceptions(entries []openCodeEntry, i int) bool {
+	hasExceptions := i+1 < len(entries) && entries[i+1].tool == entries[i].tool
+	return entries[i].pattern == "*" && openCodeEffects[entries[i].value] != kit.Allow && hasExceptions
+}
+
+// readOpenCodeDefaultAgent gives rows to the rules of the agent that OpenCode starts with, and returns them.
+func readOpenCodeDefaultAgent(r *layout.Reading, configs []*agent.Config) (entries []openCodeEntry) {
+	name := "build"
+	for _, config := range configs {
+		name = cmp.Or(edit.Text(config.Root(), "default_agent"), name)
+	}
+	for _, config := range configs {
+		definition, _ := config.Get("agent", name)
+		for _, entry := range openCodeAgentEntries(definition) {
+			config.Take("agent", name, "permission")
+			config.Take("agent", name, "tools")
+			item := entry.item(config)
+			item.Name = "agent " + name + " " + item.Name
+			r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: entry.value != "allow",
+				Reason: "it is a rule for only one of OpenCode's agents"})
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// uncarriedProhibitions returns the asks and denies of commands that do not become rules for commands, in order.
+func uncarriedProhibitions(shared, ofAgent []openCodeEntry) (uncarried []*policyEntry) {
+	for i, written := range slices.Concat(shared, ofAgent) {
+		carried := i < len(shared) && plainTool(written.tool) == openCodeShell && !isDefaultWithExceptions(shared, i)
+		if !carried && written.value != "allow" && coversShell(written.tool) {
+			entry := newPolicyEntry(written)
+			entry.position = i
+			uncarried = append(uncarried, entry)
+		}
+	}
+	return uncarried
+}
+
+// firstOverlapAfter returns one of the others that follows an entry and overlaps it, or nil.
+func firstOverlapAfter(others []*policyEntry, written openCodeEntry, position int) *policyEntry {
+	if len(others) == 0 {
+		return nil
+	}
+	entry := newPolicyEntry(written)
+	for _, other := range others {
+		if other.position > position && other.overlaps(entry) {
+			return other
+		}
+	}
+	return nil
 }
 
 func readOpenCodeSwitches(r *layout.Reading, configs []*agent.Config, servers map[string]string) {
