@@ -3,9 +3,10 @@ package markdown
 import (
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // A block costs hundreds of bytes and a section thousands, however short they are. So a document is cut up
@@ -22,12 +23,12 @@ const (
 func parseWithinLimits(document string) (root ast.Node, source []byte, whole bool) {
 	source = []byte(firstLines(document, mostLines))
 	room := mostBlocks
-	parsers := BlockParsers()
+	parsers := append(BlockParsers(), util.Prioritized(parser.NewHTMLBlockParser(), 900))
 	for i, one := range parsers {
-		parsers[i].Value = counted{one.Value.(parser.BlockParser), &room}
+		parsers[i].Value = counted{one.Value, &room}
 	}
 	// Inline syntax never moves a block's bounds, so it is not parsed.
-	root = parser.NewParser(parser.WithBlockParsers(parsers...)).Parse(text.NewReader(source))
+	root = parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(parsers...)).Parse(source)
 	return root, source, room > 0 && len(source) == len(document)
 }
 

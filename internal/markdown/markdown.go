@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/v2/ast"
 )
 
 // Block is a heading, a paragraph, a table, a code fence, a quotation, or one list item with all that is nested in it.
@@ -34,10 +34,10 @@ func Blocks(document string) []Block {
 		var block Block
 		if heading, ok := node.(*ast.Heading); ok {
 			headings++
-			block.Level, block.Title = heading.Level, strings.Join(strings.Fields(string(heading.Lines().Value(source))), " ")
+			block.Level, block.Title = heading.Level, titleOf(heading, source)
 		}
 		if len(blocks) > 0 {
-			start := strings.LastIndexByte(document[:min(max(node.Pos(), 0), len(document))], '\n') + 1
+			start := strings.LastIndexByte(document[:min(max(startOf(node), 0), len(document))], '\n') + 1
 			if start <= from {
 				return
 			}
@@ -62,6 +62,24 @@ func Blocks(document string) []Block {
 		end(len(document))
 	}
 	return blocks
+}
+
+// startOf returns an offset in a block's first line. Pos does not give one for a paragraph of one line.
+func startOf(node ast.Node) int {
+	paragraph, isParagraph := node.(*ast.Paragraph)
+	if isParagraph && len(paragraph.Source()) > 0 {
+		return paragraph.Source()[0].Start
+	}
+	return node.Pos()
+}
+
+// titleOf returns a heading's words as they are written, on one line.
+func titleOf(heading *ast.Heading, source []byte) string {
+	var words []string
+	for _, line := range heading.Source() {
+		words = append(words, strings.Fields(string(source[line.Start:line.Stop]))...)
+	}
+	return strings.Join(words, " ")
 }
 
 // Section is the blocks from one heading to the next.

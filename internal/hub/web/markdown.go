@@ -3,14 +3,13 @@ package web
 import (
 	"bytes"
 	"html/template"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/hub/store"
@@ -33,13 +32,23 @@ func isCostly(text string) bool {
 }
 
 // withoutHTML is Markdown in which a tag is text like any other. Instructions for agents are full of <placeholders>.
-var withoutHTML = sync.OnceValue(func() goldmark.Markdown {
-	html := func(part util.PrioritizedValue) bool {
-		return part.Value == parser.NewHTMLBlockParser() || part.Value == parser.NewRawHTMLParser()
-	}
-	return goldmark.New(goldmark.WithParser(parser.NewParser(parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithBlockParsers(slices.DeleteFunc(markdown.BlockParsers(), html)...), parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), html)...))),
-		goldmark.WithExtensions(extension.Table))
+var withoutHTML = sync.OnceValue(func() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(markdown.BlockParsers()...),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 100),
+			util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized(parser.NewAutoLinkParser(), 300),
+			util.Prioritized(parser.NewEmphasisParser(), 500),
+		),
+		parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
+		parser.WithExtensions(extension.NewTableParser()),
+	)
+})
+
+var renderer = sync.OnceValue(func() html.Renderer {
+	return html.New(html.WithExtensions(extension.NewTableHTMLRenderer()))
 })
 
 // rendered returns a user's Markdown as HTML. goldmark drops dangerous links, and the pages' policy keeps images from elsewhere out.
@@ -49,9 +58,15 @@ func rendered(value any) template.HTML {
 		text = string(nullable)
 	}
 	_, body, _ := edit.SplitFrontmatter(text)
+	asWritten := func() template.HTML { return template.HTML("<pre>" + template.HTMLEscapeString(body) + "</pre>") }
+	if isCostly(body) {
+		return asWritten()
+	}
 	var page bytes.Buffer
-	if isCostly(body) || withoutHTML().Convert([]byte(body), &page) != nil {
-		return template.HTML("<pre>" + template.HTMLEscapeString(body) + "</pre>")
+	source := []byte(body)
+	err := renderer().Render(&page, source, withoutHTML().Parse(source))
+	if err != nil {
+		return asWritten()
 	}
 	return template.HTML(page.String())
 }
