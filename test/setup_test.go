@@ -3,11 +3,11 @@ package test
 import (
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 
 	"github.com/kitbag/kitbag/internal/clitest"
@@ -51,10 +51,12 @@ func onTerminal(t *testing.T, h *clitest.Home, args ...string) *terminal {
 	return term
 }
 
+var escapeSequence = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]`)
+
 func (term *terminal) text() string {
 	term.mu.Lock()
 	defer term.mu.Unlock()
-	return ansi.Strip(term.screen)
+	return escapeSequence.ReplaceAllString(term.screen, "")
 }
 
 // on waits for a text, and then types.

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kitbag/kitbag/internal/agent/reference"
 	"github.com/kitbag/kitbag/internal/edit"
@@ -13,7 +14,9 @@ import (
 
 // privateInAddress matches an address's user and query. An address with references in it is no URL to parse.
 // Where a "?" comes before an "@", either could be part of a value, so all the rest goes.
-var privateInAddress = regexp.MustCompile(`(://)(?:[^/]*\?[^/]*@.*|[^/]*@)|\?.*`)
+var privateInAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(://)(?:[^/]*\?[^/]*@.*|[^/]*@)|\?.*`)
+})
 
 // masked returns a configuration for a member's agent: no header, variable or query has its value, unless that is a reference.
 func masked(config store.JSON) store.JSON {
@@ -39,7 +42,7 @@ func masked(config store.JSON) store.JSON {
 				return value
 			}
 			if !all && strings.Contains(value, "://") {
-				return privateInAddress.ReplaceAllString(value, "$1")
+				return privateInAddress().ReplaceAllString(value, "$1")
 			}
 		}
 		if all {
