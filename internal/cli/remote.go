@@ -30,14 +30,14 @@ type hubUser struct {
 	logins  *client.Logins
 }
 
-func hubClientCommands(c *console.Console) (commands []*cobra.Command) {
-	for _, command := range []func(*hubUser) *cobra.Command{loginCommand, logoutCommand, playbooksCommand, pullCommand, pushCommand, connectCommand, secretsCommand, authCommand} {
+// hubClient gives a command that talks to a hub what all of those share.
+func hubClient(command func(*hubUser) *cobra.Command) func(*console.Console) *cobra.Command {
+	return func(c *console.Console) *cobra.Command {
 		u := &hubUser{runner: runner{Console: c, previews: true}}
 		cmd := command(u)
 		cmd.PersistentFlags().StringVar(&u.address, "url", "", "the hub's `URL`; else "+client.URLVariable+", the project's link, or your only login")
-		commands = append(commands, cmd)
+		return cmd
 	}
-	return commands
 }
 
 // open looks at the project in a folder, and settles which hub is meant.

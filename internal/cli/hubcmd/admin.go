@@ -20,7 +20,8 @@ import (
 
 const keyNotInBackup = "The master key is not in a backup. Keep a copy of it elsewhere: without it, a restored hub cannot open its vault."
 
-func adminCommand(c *console.Console) *cobra.Command {
+// AdminCommand returns the commands that look after a hub's data.
+func AdminCommand(c *console.Console) *cobra.Command {
 	p := &place{Console: c}
 	// onHub returns a command whose work gives a document for --json, and says the same in words.
 	onHub := func(use, short string, args cobra.PositionalArgs, work func(ctx context.Context, h *hub.Hub, argument string) (any, error)) *cobra.Command {

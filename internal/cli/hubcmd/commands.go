@@ -26,11 +26,6 @@ import (
 	"github.com/kitbag/kitbag/internal/hub/wire"
 )
 
-// Commands returns the top-level commands of this package.
-func Commands(c *console.Console) []*cobra.Command {
-	return []*cobra.Command{serveCommand(c), adminCommand(c)}
-}
-
 // place is the flags that say where a hub's data is.
 type place struct {
 	*console.Console
@@ -92,7 +87,8 @@ type serving struct {
 	level                               slog.Level
 }
 
-func serveCommand(c *console.Console) *cobra.Command {
+// ServeCommand returns the command that runs a hub.
+func ServeCommand(c *console.Console) *cobra.Command {
 	s := &serving{place: place{Console: c}}
 	cmd := &cobra.Command{
 		Use:   "serve",
