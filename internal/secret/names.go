@@ -5,80 +5,133 @@ import (
 	"strings"
 )
 
-var (
-	passwordWords = set("password passwd pass passphrase pwd pw")
-	secretWords   = set("token secret credential credentials pat cookie auth authorization bearer jwt sig signature dsn webhook session sessionid")
+// role is what the name of a variable, header, flag or key says of its value.
+type role int
+
+const (
+	publicRole   role = iota // no credential, however random: a checksum, an id
+	neutralRole              // the name says nothing
+	vagueRole                // a credential, or a setting about one: AUTH, SIGNING_SALT, TOKEN_GITHUB
+	tokenRole                // a credential that a machine drew
+	passwordRole             // a credential that a person may have chosen
+)
+
+const (
+	passwordWords wordList = "password passwd pass passphrase passcode pwd pw psk mnemonic passwort kennwort senha passe " +
+		"storepass keypass srcstorepass deststorepass requirepass masterauth sshpass dbpass userpass adminpass rootpass dbpwd rootpw bindpw"
+	passwordEndings wordList = "password passwd passphrase passwort"
+	tokenWords      wordList = "pat jwt bearer"
+	tokenEndings    wordList = "token secret apikey accesskey secretkey privatekey appkey authkey masterkey licensekey accountkey"
+	vagueWords      wordList = "key auth authorization oauth basicauth cred creds credential credentials login " +
+		"cookie cookies session sessionid jsessionid phpsessid sid sig signature dsn webhook salt pepper"
+
+	// secretKeys stand before "key" where that is a credential.
+	secretKeys wordList = "api access secret private license licence master signing encryption subscription admin app application auth " +
+		"account client consumer service shared functions hmac jwt role deploy integration"
+	// ordinaryKeys, ordinaryTokens and ordinaryPasses stand before those words where they mean something else.
+	ordinaryKeys wordList = "primary foreign sort cache partition project idempotency object row hot ssh gpg pgp issue space routing site " +
+		"translation message lookup unique group shard hash range dedup dedupe storage s3 metadata flag index map dict item field " +
+		"column record entity lock state config registry tag label host websocket citation bibtex inchi cite"
+	ordinaryTokens wordList = "page next continuation cursor pagination sync resume design color colour pad eos bos unk sep cls mask stop " +
+		"start end special cancellation idempotency per"
+	ordinaryPasses wordList = "first second third final last single one two multi next each render shader compiler by must should all tests test"
+
 	// aboutWords end the name of something that describes a credential, or names a public thing.
-	aboutWords = set("url uri path file dir directory id ids name names type mode method limit length count ttl timeout header endpoint host " +
-		"port env var enabled disabled required provider region user username email scope scopes expiry expires prefix format algorithm " +
-		"domain server store helper command cmd sha hash digest commit rev ref version checksum model issuer audience budget fingerprint")
-	ordinaryKeys = set("public publishable primary foreign sort cache partition project idempotency object row hot ssh gpg issue space")
+	aboutWords wordList = "url uri path file dir directory folder id ids uuid guid name names type mode method limit length len size count " +
+		"ttl timeout header endpoint host port env var variable enabled disabled required provider region user username email scope " +
+		"scopes expiry expires expiration prefix suffix format algorithm alg domain server store helper command cmd sha hash digest " +
+		"commit rev revision ref version checksum model issuer audience budget fingerprint thumbprint strategy policy backend source " +
+		"vault arn stdin field param pattern regex label hint prompt days seconds interval lifetime rotation location etag nonce " +
+		"integrity trace traceparent release build tenant address cursor bucket image tag branch md5 namespace workspace channel " +
+		"project org organization database sheet spreadsheet page zone cid challenge kid slug alias match"
+	publicWords wordList = "public publishable pub pubkey sitekey checksum checksums fingerprint fingerprints digest digests"
+	// fillerWords may follow the word that counts.
+	fillerWords wordList = "prod production dev development staging stage live test local old new value string str text plain plaintext " +
+		"raw b64 base64 hex encoded default primary secondary backup v1 v2 ro rw"
+	// switchWords start the name of a switch.
+	switchWords wordList = "no skip use enable disable require allow is has ask prompt show hide max min num ignore"
 )
 
 // nameWords splits API_KEY, api-key and apiKey alike.
-func nameWords(name string) []string {
-	var words []string
+func nameWords(name string) []string { return appendWords(nil, name) }
+
+func appendWords(words []string, name string) []string {
+	lower := strings.ToLower(name)
+	if len(lower) != len(name) {
+		lower = name
+	}
 	start := 0
 	for i := 0; i <= len(name); i++ {
-		ends := i == len(name) || !isAlnum(name[i])
-		if ends || i > 0 && isUpper(name[i]) && isLower(name[i-1]) {
-			if i > start {
-				words = append(words, strings.ToLower(name[start:i]))
-			}
-			if start = i; ends {
-				start++
-			}
+		isGap := i == len(name) || !isAlnum(name[i])
+		isHump := !isGap && i > 0 && isUpper(name[i]) && isLower(name[i-1])
+		if !isGap && !isHump {
+			continue
+		}
+		if i > start {
+			words = append(words, lower[start:i])
+		}
+		start = i
+		if isGap {
+			start++
 		}
 	}
-	for len(words) > 1 && strings.Trim(words[len(words)-1], "0123456789") == "" {
+	for len(words) > 1 && strings.Trim(words[len(words)-1], digits) == "" {
 		words = words[:len(words)-1]
 	}
 	return words
 }
 
-// isSecretName reports whether a variable, header, flag or key of this name holds a credential.
-func isSecretName(name string) bool {
-	words := nameWords(name)
-	if len(words) == 0 || name == "PWD" || isPublicName(name) && !strings.Contains(strings.ToLower(name), "session") {
-		return false
+// roleOf goes by a name's last word, as English does: a TOKEN_FILE is a file, and a FILE_TOKEN a token.
+func roleOf(name string) role {
+	var room [8]string
+	words := appendWords(room[:0], name)
+	for len(words) > 1 && fillerWords.has(words[len(words)-1]) {
+		words = words[:len(words)-1]
 	}
-	for i, word := range words {
-		if word == "key" || word == "keys" {
-			if i == 0 || !ordinaryKeys[words[i-1]] {
-				return true
-			}
-		}
-		joined := func(suffix string) bool { return strings.HasSuffix(word, suffix) }
-		if passwordWords[word] || secretWords[word] && (word != "session" || i == len(words)-1 || words[i+1] == "id") ||
-			slices.ContainsFunc([]string{"apikey", "accesskey", "secretkey", "privatekey", "token", "secret", "password"}, joined) {
-			return true
-		}
+	if len(words) == 0 || name == "PWD" {
+		return neutralRole
 	}
-	return false
-}
-
-// isPublicName reports whether even a random value under this name is no credential.
-func isPublicName(name string) bool {
-	words := nameWords(name)
-	return len(words) > 0 && (aboutWords[words[len(words)-1]] || slices.Contains(words, "public") || slices.Contains(words, "publishable"))
-}
-
-func isPasswordName(name string) bool {
-	return slices.ContainsFunc(nameWords(name), func(word string) bool { return passwordWords[word] || strings.HasSuffix(word, "password") })
-}
-
-// flagName returns the name of a flag that takes the next argument as its value, or "".
-func flagName(argument string) string {
-	if !strings.HasPrefix(argument, "-") || strings.ContainsAny(argument, "= ") || strings.HasPrefix(argument, "--no-") {
-		return ""
+	last, before := words[len(words)-1], ""
+	if len(words) > 1 {
+		before = words[len(words)-2]
 	}
-	return strings.TrimLeft(argument, "-")
+	found := roleOfWord(before, strings.TrimRight(last, digits))
+	switch {
+	case last == "id" && (before == "session" || before == "secret"):
+		return vagueRole
+	case found == neutralRole && aboutWords.has(last), slices.ContainsFunc(words, isPublicWord):
+		return publicRole
+	case found > vagueRole && len(words) > 1 && switchWords.has(words[0]):
+		return vagueRole
+	case found == neutralRole && slices.ContainsFunc(words[:len(words)-1], isSecretWord):
+		return vagueRole
+	}
+	return found
 }
 
-func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func roleOfWord(before, word string) role {
+	switch {
+	case (word == "key" || word == "keys") && secretKeys.has(before):
+		return tokenRole
+	case word == "key" && ordinaryKeys.has(before), word == "token" && ordinaryTokens.has(before):
+		return publicRole
+	case word == "pass" && ordinaryPasses.has(before):
+		return neutralRole
+	case word == "token", word == "secret":
+		return tokenRole
+	case vagueWords.has(word), before != "" && wordList("tokens secrets passwords").has(word):
+		return vagueRole
+	case passwordWords.has(word) || passwordEndings.ends(word):
+		return passwordRole
+	case tokenWords.has(word) || tokenEndings.ends(word):
+		return tokenRole
+	}
+	return neutralRole
+}
 
-func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isSecretWord(word string) bool { return roleOfWord("", word) >= vagueRole }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-func isAlnum(c byte) bool { return isUpper(c) || isLower(c) || isDigit(c) }
+func isPublicWord(word string) bool {
+	isHashName := strings.HasPrefix(word, "sha") && isDigit(byteAt(word, 3))
+	return isHashName || publicWords.has(word)
+}

@@ -87,7 +87,7 @@ func (s scrubber) segments(item *kit.Item, segments []kit.Segment) []kit.Segment
 
 // admit leaves behind an item that would not work without its credential.
 func (s scrubber) admit(item kit.Item, text string) bool {
-	if len(Find(text, Likely)) == 0 {
+	if len(findInCommand(text)) == 0 {
 		return true
 	}
 	s.list(item, 1)
@@ -98,11 +98,13 @@ func (s scrubber) admit(item kit.Item, text string) bool {
 // rule leaves an allow behind. A prohibition must not shrink, so there any text stands for the credential.
 func (s scrubber) rule(rule *kit.Rule) bool {
 	line := strings.Join(rule.Words, " ") + strings.Join(rule.Pieces, "\x00")
-	rule.Name, rule.Justification = MaskProse(rule.Name), MaskProse(rule.Justification)
+	spans := findInCommand(line)
+	// The name goes into the plan, the ledger and the journal, and each agent spells it in its own way.
+	rule.Name, rule.Justification = MaskProse(hide(rule.Name, line, spans)), MaskProse(rule.Justification)
 	if rule.Effect == kit.Allow || rule.Subject != kit.Shell {
 		return s.admit(rule.Item, line+rule.Pattern)
 	}
-	if spans := Find(line, Likely); len(spans) > 0 {
+	if len(spans) > 0 {
 		s.list(rule.Item, 1)
 		if rule.Match == kit.Prefix {
 			line += "\x00"
@@ -111,6 +113,16 @@ func (s scrubber) rule(rule *kit.Rule) bool {
 		rule.Match, rule.Words, rule.Item = kit.Wildcard, nil, rule.Noted("a wildcard stands for the credential in it")
 	}
 	return true
+}
+
+// hide returns name without the credentials that were found in line.
+func hide(name, line string, spans []Span) string {
+	for _, span := range spans {
+		value := line[span.Start:span.End]
+		escaped := strings.Trim(strconv.Quote(value), `"`)
+		name = strings.NewReplacer(value, Redacted, escaped, Redacted).Replace(name)
+	}
+	return name
 }
 
 // skill covers the files that were not scanned as they were read from disk.
@@ -138,13 +150,20 @@ func (s scrubber) server(server *kit.Server) bool {
 	if server.OAuth != nil {
 		server.OAuth = new(*server.OAuth)
 	}
-	previous := ""
+	arguments := make([]string, len(server.Args))
+	for i, argument := range server.Args {
+		arguments[i] = argument.String()
+	}
+	inArgument := inArguments(server.Command.String(), arguments)
 	for place, template := range server.Templates() {
 		section, name, _ := strings.Cut(place, ".")
-		if section == "args" {
-			name, previous = flagName(previous), template.String()
-		}
 		f := field{scrubber: s, server: server, place: "mcp_servers." + server.Name + "." + place, name: name, isVariable: section == "env"}
+		if section == "args" {
+			i, _ := strconv.Atoi(name)
+			f.name, f.spans = flagBefore(arguments, i), inArgument[i]
+		} else {
+			f.spans = InField(name, template.String())
+		}
 		*template = f.scrub(*template)
 	}
 	return true
@@ -156,12 +175,14 @@ type field struct {
 	server      *kit.Server
 	place, name string
 	isVariable  bool
-	found       int
+	// spans are the credentials in the value, if that has no references.
+	spans []Span
+	found int
 }
 
 func (f *field) scrub(template kit.Template) kit.Template {
 	if text, plain := template.Plain(); plain {
-		spans := InField(f.name, text)
+		spans := f.spans
 		if len(spans) > 0 && f.isVariable && isWholeName(f.name) {
 			// The whole value goes under its own name, which every agent can pass on.
 			return kit.Reference(f.variable(text, f.name))

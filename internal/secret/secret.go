@@ -20,23 +20,24 @@ func MaskProse(text string) string { return replace(text, Find(text, Likely)) }
 
 // MaskValue is Mask for a value of package edit, found under the given key.
 func MaskValue(value any, key string) any {
-	return mapScalars(value, key, MaskProse, func(scalar any, name string) any {
-		if text, isText := scalar.(string); isText {
-			return replace(text, InField(name, text))
+	return rewriter{key: MaskProse, scalar: func(scalar any, spans []Span) any {
+		text, isText := scalar.(string)
+		if isText {
+			return replace(text, spans)
 		}
-		if number, _ := scalar.(int64); isSecretName(name) && number > 999 {
+		number, _ := scalar.(int64)
+		if number > 999 && len(spans) > 0 {
 			return Redacted
 		}
 		return scalar
-	})
+	}}.rewrite(value, key, "")
 }
 
 // Refer returns a value of package edit with a reference wherever it holds a certain credential.
 // The same letters stay where they are none, as in a user who is named like the password.
 func Refer(value any, credential, reference string) any {
-	return mapScalars(value, "", func(key string) string { return key }, func(scalar any, name string) any {
+	return rewriter{key: func(key string) string { return key }, scalar: func(scalar any, spans []Span) any {
 		text := edit.Text(scalar)
-		spans := InField(name, text)
 		if len(spans) > 0 && text == credential {
 			return reference
 		}
@@ -47,29 +48,59 @@ func Refer(value any, credential, reference string) any {
 			}
 		}
 		return scalar
-	})
+	}}.rewrite(value, "", "")
 }
 
-// mapScalars changes each key and scalar of a value. A scalar's name is its key or, in a list, the flag before it.
-func mapScalars(value any, name string, rekey func(string) string, change func(scalar any, name string) any) any {
+// rewriter changes each key and scalar of a value. It is told where a scalar's text holds credentials.
+type rewriter struct {
+	key    func(string) string
+	scalar func(scalar any, spans []Span) any
+}
+
+// rewrite takes a value's key, and the command beside it, whose arguments a list may be.
+func (r rewriter) rewrite(value any, key, program string) any {
 	switch v := value.(type) {
 	case edit.Map:
 		changed := make(edit.Map, len(v))
+		program = edit.Text(v, "command")
 		for i, pair := range v {
-			changed[i] = edit.Pair{Key: rekey(pair.Key), Value: mapScalars(pair.Value, pair.Key, rekey, change)}
+			changed[i] = edit.Pair{Key: r.key(pair.Key), Value: r.rewrite(pair.Value, pair.Key, program)}
 		}
 		return changed
 	case []any:
-		changed := make([]any, len(v))
-		for i, member := range v {
-			changed[i] = mapScalars(member, name, rekey, change)
-			if i > 0 && edit.Text(member) != "" {
-				changed[i] = change(changed[i], flagName(edit.Text(v[i-1])))
-			}
-		}
-		return changed
+		return r.rewriteList(v, key, program)
 	}
-	return change(value, name)
+	return r.scalar(value, inScalar(key, value))
+}
+
+func (r rewriter) rewriteList(list []any, key, program string) []any {
+	texts := make([]string, len(list))
+	for i, member := range list {
+		texts[i] = edit.Text(member)
+	}
+	found := inArguments(program, texts)
+	changed := make([]any, len(list))
+	for i, member := range list {
+		if texts[i] == "" {
+			changed[i] = r.rewrite(member, key, "")
+			continue
+		}
+		if roleOf(key) >= vagueRole {
+			found[i] = merge(append(found[i], inScalar(key, member)...))
+		}
+		changed[i] = r.scalar(member, found[i])
+	}
+	return changed
+}
+
+func inScalar(key string, scalar any) []Span {
+	text := edit.Text(scalar)
+	number, _ := scalar.(int64)
+	// A short number is a switch in a variable, but a PIN here.
+	if number > 999 && roleOf(key) >= tokenRole {
+		return []Span{{0, len(text), key}}
+	}
+	return InField(key, text)
 }
 
 func replace(text string, spans []Span) string {

@@ -14,12 +14,16 @@ import (
 const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789abcdefghijklmnopqrstuvwxyz"
 
 var (
-	alphabets = map[byte]string{'a': letters, 'b': letters + "-_", 'u': letters[:36], 'd': "0123456789", 'h': "0123456789abcdef"}
-	blank     = regexp.MustCompile(`\{[abudh]\d+\}`)
+	alphabets = map[byte]string{'a': letters, 'b': letters + "-_", 'u': letters[:36], 'd': "0123456789", 'h': "0123456789abcdef", 'l': letters[36:]}
+	blank     = regexp.MustCompile(`\{[abudhl]\d+\}`)
 )
 
 // invent fills in a format, so that no file holds anything like a real credential.
 func invent(r *rand.Rand, format string) string {
+	for strings.Contains(format, "{p}") {
+		passwords := []string{"Velvet{}Otter{d2}", "Harbor{d4}!", "{a5}#{a4}{d1}", "{a11}{d1}", "Maple-Tundra-{d2}", "c0pper_F1nch{d1}"}
+		format = strings.Replace(format, "{p}", passwords[r.IntN(len(passwords))], 1)
+	}
 	return blank.ReplaceAllStringFunc(strings.ReplaceAll(format, "{}", ""), func(mark string) string {
 		length, _ := strconv.Atoi(mark[2 : len(mark)-1])
 		text := make([]byte, length)
@@ -30,13 +34,13 @@ func invent(r *rand.Rand, format string) string {
 	})
 }
 
-func table(t *testing.T, name string) (rows []string) {
+func table(t testing.TB, name string) (rows []string) {
 	data, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(data)) {
-		if line[0] != '#' {
+		if line[0] != '#' && line[0] != '\n' {
 			rows = append(rows, strings.TrimSpace(line))
 		}
 	}
@@ -138,8 +142,12 @@ func TestDifferentSecretsNeverShareAVariable(t *testing.T) {
 
 func FuzzFind(f *testing.F) {
 	f.Add(`a://u:p@h --token "x1y2z3" key=\"v\" -----BEGIN PRIVATE KEY----- 1234567890:AA` + letters)
+	for _, row := range table(f, "places.txt") {
+		f.Add(strings.NewReplacer("«", "", "»", "", `\n`, "\n").Replace(invent(rand.New(rand.NewPCG(5, 5)), row)))
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, spans := range [][]Span{Find(text, Likely), Find(text, Unmistakable), InField("token", text)} {
+		inArguments("", strings.Split(text, " "))
+		for _, spans := range [][]Span{findInCommand(text), findInBinary(text), Find(text, Likely), Find(text, Unmistakable), InField("token", text)} {
 			end := 0
 			for _, span := range spans {
 				if span.Start < end || span.End <= span.Start || span.End > len(text) {

@@ -5,135 +5,150 @@ import (
 	"strings"
 )
 
-// prefixes start the credentials of providers, each with the fewest characters that follow it.
-var prefixes = map[byte][]prefix{}
-
-type prefix struct {
-	text  string
-	least int
-}
-
-func init() {
-	for least, texts := range map[int]string{
-		16: "AKIA ASIA LTAI sk_live_ rk_live_ sk_test_ rk_test_ xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xoxd- xapp- apb_live_ apb_",
-		20: "sk- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gldt- glrt- glptt- whsec_ GOCSPX- ya29. sq0atp- sq0csp- dckr_pat_ hvs. hvb. " +
-			"tvly- xai- pplx- gsk_ nvapi- csk- lin_api_ lin_oauth_ ntn_ figd_ sntrys_ sntryu_ sbp_ sb_secret_ ctx7sk- lsv2_ pcsk_ jina_ " +
-			"tskey- NRAK- glsa_ glc_ rnd_ nfp_ napi_ vcp_ pscale_tkn_ pscale_pw_ dp.st. dp.pt. ATATT ATBB PMAK- AGE-SECRET-KEY- fm2_ xkeysib-",
-		30: "AIza hf_ r8_ npm_ pypi- SG. shpat_ shpss_ shpca_ shppa_ dop_v1_ doo_v1_ secret_ dapi fc- pul- rubygems_ phx_ pat-na1- pat-eu1- " +
-			"ops_ sk_ re_ key- cfut_ e2b_ apify_api_ hch- sk.eyJ 1//0",
-	} {
-		for text := range strings.FieldsSeq(texts) {
-			prefixes[text[0]] = append(prefixes[text[0]], prefix{text, least})
-		}
-	}
-}
-
-// hasKnownShape reports whether a word is spelled as some provider spells its credentials.
-func hasKnownShape(word string) bool {
-	for _, p := range prefixes[word[0]] {
-		if body, ok := strings.CutPrefix(word, p.text); ok && len(body) >= p.least && !isWords(body) {
-			return true
-		}
-	}
-	parts := strings.Split(word, ".")
-	if len(parts) != 3 {
+// isCredible reports whether a value is a credential, given what its name says and the certainty asked for.
+func isCredible(r role, value string, sure Certainty) bool {
+	if r == publicRole || len(value) < 3 {
 		return false
 	}
-	jwt := strings.HasPrefix(parts[0], "eyJ") && strings.HasPrefix(parts[1], "eyJ") && len(parts[2]) >= 16
-	discord := strings.Contains("MNO", word[:1]) && len(parts[0]) >= 24 && len(parts[1]) == 6 && len(parts[2]) >= 27 && isRandom(parts[2])
-	return jwt || discord
-}
-
-// isWords reports whether text is a name made of short words, such as "learn-pipeline-with-3-steps".
-func isWords(text string) bool {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' })
-	return len(words) > 1 && !slices.ContainsFunc(words, func(word string) bool { return len(word) > 15 || changes(word) > 3 }) ||
-		len(words) == 1 && changes(text)*3 < len(text) && !strings.ContainsAny(text, "0123456789") && text != strings.ToUpper(text) && text != strings.ToLower(text)
-}
-
-func class(c byte) int {
-	switch {
-	case isUpper(c):
-		return 1
-	case isLower(c):
-		return 2
-	case isDigit(c):
-		return 4
+	var fits bool
+	switch sure {
+	case Possible:
+		fits = mayBeCredential(r, value)
+	case Likely:
+		fits = looksLikeCredential(r, value) && !isReference(value)
+	case Unmistakable:
+		fits = isUnmistakable(r, value) && !isReference(value)
 	}
-	return 8
+	return fits && !isStandIn(value) && !isPlaceholder(value) && (sure < Unmistakable || !isExample(value))
 }
 
-func classes(text string) (all int) {
-	for i := range len(text) {
-		all |= class(text[i])
+// isCredibleWhereFirm is isCredible for a place that holds nothing but credentials, such as mysql's -p.
+// There even a plain word counts in the user's own text.
+func isCredibleWhereFirm(r role, value string, sure Certainty) bool {
+	isOwnWord := sure == Likely && r >= tokenRole && !stockPasswords.has(strings.ToLower(value)) && !isReference(value)
+	// What starts with a space lies between two quotations, not inside one.
+	if isOwnWord && !strings.HasPrefix(value, " ") {
+		sure = Possible
 	}
-	return all
+	return isCredible(r, value, sure)
 }
 
-// changes counts the places where capitals, small letters and digits give way to one another.
-func changes(text string) (count int) {
-	for i := 1; i < len(text); i++ {
-		if a, b := class(text[i-1]), class(text[i]); a != b && a|b < 8 {
-			count++
-		}
+func mayBeCredential(r role, value string) bool {
+	switch r {
+	case neutralRole:
+		id, key, _ := strings.Cut(value, ":")
+		return isOpaque(value) || isOpaque(key) && !isHex(key) && consistsOf(id, "-_.@/") && len(id) > len("sha512")
+	case vagueRole:
+		return isRandom(value) || isStrongPassword(value) || hasPassword(value)
 	}
-	return count
+	return true
 }
 
-func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
-
-// isRandom reports whether a word looks drawn by a machine, whatever it is called.
-func isRandom(word string) bool {
-	if len(word) >= 32 && isHex(word) {
-		return changes(word) > 4
+func looksLikeCredential(r role, value string) bool {
+	switch r {
+	case passwordRole:
+		return isPasswordLike(value) || isPassphrase(value, 3) || classesOf(value) == digitClass
+	case tokenRole:
+		return isRandom(value) || len(value) >= 10 && (isStrongPassword(value) || isPasswordLike(value) && trailingDigits(value) >= 4)
 	}
-	return len(word) >= 20 && classes(word)&3 == 3 && changes(word)*5 >= len(word)*2 && !isWords(word)
+	return r == vagueRole && isRandom(value)
 }
 
-var placeholderWords = strings.Fields("your example xxxx placeholder changeme change_me change-me dummy sample redacted replace insert " +
-	"-here _here ... … *** 00000000 mysecret my-secret my_secret mypassword")
-
-func isPlaceholder(value string) bool {
-	lower := strings.ToLower(value)
-	return slices.ContainsFunc(placeholderWords, func(word string) bool { return strings.Contains(lower, word) })
-}
-
-var plainValues = set("true false yes no on off none null nil auto default required optional oauth oauth2 bearer basic token string header env")
-
-// isNoValue reports whether what stands under a secret name is a switch, a file, or a stand-in for the value.
-func isNoValue(value string) bool {
-	starts := func(starts ...string) bool {
-		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(value, start) })
+func isUnmistakable(r role, value string) bool {
+	switch r {
+	case passwordRole:
+		return len(value) >= 8 && isPasswordLike(value) || isPassphrase(value, 4)
+	case tokenRole:
+		return isRandom(value) || len(value) >= 12 && isStrongPassword(value)
 	}
-	lower := strings.ToLower(value)
-	isPath := starts("~/", "./", "../", "/") && !isRandom(value) || len(value) > 2 && value[1:3] == `:\`
-	isVariable := starts("$") && (classes(value)&6 != 6 || starts("${", "$(", "$env:")) || starts("%") && strings.HasSuffix(value, "%")
-	return len(value) < 3 || plainValues[lower] || isPath || isVariable || starts("<", "{", "[", "op://", "--") ||
-		len(value) < 6 && classes(value) == 4 || strings.HasPrefix(lower, "your") && isWords(value)
+	return r == vagueRole && isRandom(value)
 }
 
-// isCredible reports whether a value under a secret name is a credential, to the certainty asked for.
-func isCredible(name, value string, sure Certainty) bool {
-	if isNoValue(value) || strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://") {
+func trailingDigits(value string) int { return len(value) - len(strings.TrimRight(value, digits)) }
+
+// isPasswordLike reports whether a value mixes letters with digits or symbols, as no word does, or is plain gibberish.
+func isPasswordLike(value string) bool {
+	if len(value) < 6 || strings.ContainsAny(value, blanks) {
 		return false
 	}
-	if sure == Possible {
+	classes := classesOf(value)
+	isMixed := classes&letterClasses != 0 && classesOf(strings.TrimRight(value, "!?*"))&(digitClass|symbolClass) != 0
+	isGibberish := len(value) >= 8 && isGenerated(value)
+	return (isMixed || isGibberish) && !isTerm(value) && !isCode(value) && !isEmail(value)
+}
+
+// isStrongPassword is isPasswordLike for a place that says little.
+func isStrongPassword(value string) bool {
+	if len(value) < 8 || variety(value) < 2 || !isPasswordLike(value) {
+		return false
+	}
+	if isGenerated(value) {
 		return true
 	}
-	kinds := classes(value)
-	if isPlaceholder(value) || strings.ContainsAny(value, "([{<") && !isPasswordName(name) || strings.Contains(value, "(") && strings.HasSuffix(value, ")") {
+	hasSymbol := classesOf(value)&symbolClass != 0
+	// A name such as SendEmailV2 or Route53Client has one digit at its end, or one number inside.
+	numbers := len(strings.FieldsFunc(value, func(r rune) bool { return r < '0' || r > '9' }))
+	isNumbered := (trailingDigits(value) >= 2 || numbers >= 2) && !strings.ContainsAny(value, "/:=.,")
+	return variety(value) >= 3 && (hasSymbol || isNumbered)
+}
+
+// hasPassword reports whether a value is user:password or user/password.
+func hasPassword(value string) bool {
+	user := until(value, 0, ":/")
+	password := value[min(user+1, len(value)):]
+	return consistsOf(value[:user], "-_.@") && isPasswordLike(password) && !isStandIn(password) && !strings.ContainsAny(password, ":/")
+}
+
+// isPassphrase reports whether a value is a few unrelated words, like correct-horse-battery-staple.
+func isPassphrase(value string, fewest int) bool {
+	const sentenceWords wordList = "the and not for with from must should will are was has have this that you your see use set ask via " +
+		"only least when required invalid missing wrong enter stored provided generated manager characters reset user input value name"
+	if len(value) < 16 || classesOf(value)&^upperClass != lowerClass|joinerClass || !consistsOf(value, "-_ ") {
 		return false
 	}
-	mixed := kinds&4 != 0 && kinds&3 != 0
-	switch words := nameWords(name); {
-	case isPasswordName(name) && sure == Likely:
-		return mixed && len(value) >= 6 || isRandom(value)
-	case isPasswordName(name):
-		return mixed && len(value) >= 10 && changes(value) > 3 || isRandom(value)
-	case len(words) == 1 && strings.Contains("key keys sig signature session", words[0]) && sure == Unmistakable:
-		return false
-	case sure == Likely:
-		return mixed && len(value) >= 12 && (!isWords(value) || changes(value) > 2 || classes(value[len(value)-4:]) == 4) || isRandom(value)
+	if strings.Contains(value, " ") && classesOf(value)&upperClass != 0 || strings.Contains(value, "--") {
+		return false // a sentence, or a command
 	}
-	return mixed && len(value) >= 16 && changes(value) > 5 && !isWords(value) || isRandom(value)
+	// Three words make a name in code, or a label.
+	if !consistsOf(value, "-") {
+		fewest = 4
+	}
+	words := nameWords(value)
+	isTelling := func(word string) bool { return len(word) < 3 || sentenceWords.has(word) || isSecretWord(word) }
+	return len(words) >= fewest && !slices.ContainsFunc(words, isTelling)
+}
+
+// isTerm reports whether a value names an algorithm, a product, a version or a measure.
+func isTerm(value string) bool {
+	const terms wordList = "argon2 argon2id argon2i argon2d pbkdf2 sha sha1 sha2 sha3 sha224 sha256 sha384 sha512 md5 blake2 blake2b blake3 aes128 " +
+		"aes256 aes rsa rsa2048 rsa4096 ed25519 x25519 x509 pkcs1 pkcs8 pkcs11 pkcs12 hs256 hs512 rs256 rs512 es256 chacha20 base32 " +
+		"base58 base64 base64url utf8 utf oauth1 oauth2 auth0 1password 2fa fido2 wpa2 wpa3 saml2 sigv4 ntlmv2 zxcvbn bcrypt scrypt " +
+		"python2 python3 k8s ec2 s3 i18n ipv4 ipv6 sqlite3 uuid4 uuidv4 int32 int64 uint8 bytes32 varchar2 o365 m365 chars characters"
+	if !consistsOf(value, "-_./+:") {
+		return false
+	}
+	_, fraction, _ := strings.Cut(value, ".")
+	isVersion := fraction != "" && isDigit(fraction[0]) && isDigit(byteAt(value, len(value)-len(fraction)-2))
+	number := skip(value, 0, digits)
+	isMeasure := number > 0 && byteAt(value, number) == '-' && classesOf(value[number:])&^joinerClass == lowerClass
+	isKnown := terms.has(strings.ToLower(value)) || slices.ContainsFunc(nameWords(value), terms.has)
+	return (isVersion || isMeasure || isKnown) && len(value) < 32
+}
+
+// isCode reports whether a value is a call, an index, a pattern or a format.
+func isCode(value string) bool {
+	name := runEnd(value, 0, func(c byte) bool { return inName(c) || isOneOf(c, ".:&*!?$@#") })
+	opens := name > 0 && isOneOf(byteAt(value, name), "([{<")
+	isClosed := strings.ContainsAny(value[name:], ")]}>") || len(value) == name+1
+	const patternMarks wordList = `\d \w \s \S .* .+ [^ ]+ ]* ]{ (? %s -> => ${ {{ ?. =[ ={ =( ="`
+	if len(value) >= 12 && variety(value) == 4 && isGenerated(value) {
+		return false // a drawn password holds any marks by chance
+	}
+	return opens && (isClosed || !isGenerated(value)) || patternMarks.occursIn(value)
+}
+
+func isEmail(value string) bool {
+	_, domain, _ := strings.Cut(value, "@")
+	dot := strings.LastIndexByte(domain, '.')
+	return dot > 0 && classesOf(domain[dot+1:]) == lowerClass && consistsOf(value, "-_.+@")
 }
