@@ -15,11 +15,25 @@ linters:
           deny:
             - { pkg: github.com/kitbag/kitbag, desc: the model and the editors depend on nothing of ours }
         core:
-          files: ["**/internal/{secret,disk,plan,apply}/*.go", "!$test"]
+          files: ["**/internal/{secret,disk,plan,reconcile,apply}/*.go", "!$test"]
           deny:
             - { pkg: github.com/kitbag/kitbag/internal/agent, desc: the core knows no agent }
             - { pkg: github.com/kitbag/kitbag/internal/transfer, desc: the core knows no job }
             - { pkg: net/http, desc: local work uses no network }
+        reconciler:
+          files: ["**/internal/reconcile/*.go", "!$test"]
+          deny:
+            - { pkg: os, desc: the reconciler is pure }
+            - { pkg: github.com/kitbag/kitbag/internal/disk, desc: the reconciler is pure }
+        engine:
+          files: ["**/internal/transfer/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/kitbag/kitbag/internal/agent/registry, desc: the engine names no agent }
+            - { pkg: github.com/kitbag/kitbag/internal/agent/hermes, desc: the engine names no agent }
+            - { pkg: github.com/kitbag/kitbag/internal/agent/coding, desc: the engine names no agent }
+            - { pkg: github.com/kitbag/kitbag/internal/agent/openclaw, desc: the engine names no agent }
+            - { pkg: github.com/kitbag/kitbag/internal/agent/bots, desc: the engine names no agent }
+            - { pkg: github.com/kitbag/kitbag/internal/agent/store, desc: the engine names no agent }
         adapters:
           files: ["**/internal/agent/**", "!$test"]
           deny:

@@ -103,7 +103,7 @@ func checkPair(t *testing.T, h *clitest.Home, from, to string, project bool) {
 		case i < 0:
 			t.Errorf("%s %s has no row", item.Kind, item.Name)
 		case first.Rows[i].Action == plan.Add:
-			checkMeaning(t, item, source, target)
+			checkMeaning(t, *item, source, target)
 		case first.Rows[i].Action != plan.Unchanged && first.Rows[i].Reason == "":
 			t.Errorf("%s %s is not carried, and its row does not say why", item.Kind, item.Name)
 		}

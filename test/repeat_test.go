@@ -54,7 +54,7 @@ func TestKeptResultNoticesEveryEdit(t *testing.T) {
 	for _, text := range []string{"aaaa", "bbbb"} {
 		eventually(t, "a kept result", func() bool {
 			h.Run("import", "--sync")
-			kept, _ := os.ReadDir(h.Path(".local/state/kitbag/settled"))
+			kept, _ := os.ReadDir(h.Path(".local/state/kitbag/results"))
 			return len(kept) > 0
 		})
 		// The same size and the same time of modification.
@@ -64,7 +64,7 @@ func TestKeptResultNoticesEveryEdit(t *testing.T) {
 		_ = os.Chtimes(h.Path(file), info.ModTime(), info.ModTime())
 		h.Run("import", "--sync")
 		requireText(t, "the copy", h.Read(".hermes/skills/claude-code-imports/db-migrations/references/checklist.md"), text)
-		_ = os.RemoveAll(h.Path(".local/state/kitbag/settled"))
+		_ = os.RemoveAll(h.Path(".local/state/kitbag/results"))
 	}
 }
 

@@ -48,6 +48,8 @@ type Agent struct {
 
 	// Takes lists the kinds that the writer can carry, at user and at project scope.
 	Takes, TakesInProject []kit.Kind
+	// PrivateInProject lists the kinds that the writer keeps outside a project, where personal items may go.
+	PrivateInProject []kit.Kind
 	// Checked is the version of the real program that has loaded the writer's output.
 	// It is empty for an agent known only from its documentation.
 	Checked string
@@ -121,8 +123,6 @@ type Options struct {
 	Overwrite      bool `json:"-"`
 	// OnlySkillNames reads each skill without its files, for a listing.
 	OnlySkillNames bool `json:"-"`
-	// Targets are those that a playbook's manifest is to list as enabled.
-	Targets []string `json:"-"`
 	// Unattended is set in a sync, where nobody approves the plan.
 	Unattended bool `json:"-"`
 }
@@ -140,7 +140,7 @@ type Target struct {
 	Place
 	Disk   *disk.Reader
 	Ledger *plan.Ledger
-	// State holds the target's files as Decide will see them, so that each is parsed once.
+	// State holds the target's files as the reconciler will see them, so that each is parsed once.
 	State *plan.State
 }
 

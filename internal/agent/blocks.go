@@ -10,49 +10,40 @@ import (
 	"github.com/kitbag/kitbag/internal/plan"
 )
 
-// Blocks puts texts into marked blocks of one instruction file, and none that the file already has.
+// Blocks puts texts into marked blocks of one instruction file, and none that the user has written there.
 type Blocks struct {
 	plan.File
-	// Size is about how many bytes the file will have.
-	Size int
-	own  string            // the text outside all blocks, folded
-	held map[string]string // the text of each block, folded
-	uses map[string]int    // how many blocks hold each such text
+	// Limit, if set, is the size in bytes at which the agent cuts the file off.
+	Limit int
+	own   string          // the text outside all blocks, folded
+	ids   map[string]bool // of the blocks that the file has
+	texts map[string]bool // of those blocks, folded
 }
 
 // NewBlocks looks at the file as it is now. If it does not parse, its slots become errors when they are decided.
 func NewBlocks(t *Target, path string) *Blocks {
-	b := &Blocks{File: plan.File{Path: path, Syntax: edit.Blocks}, held: map[string]string{}, uses: map[string]int{}}
+	b := &Blocks{File: plan.File{Path: path, Syntax: edit.Blocks}, ids: map[string]bool{}, texts: map[string]bool{}}
 	if document, err := t.State.Document(b.File); err == nil {
-		b.own, b.Size = plan.Fold(document.Outside()), len(document.Bytes())
+		b.own = plan.Fold(document.Outside())
 		for _, block := range edit.Pairs(document.Root()) {
-			b.hold(block.Key, edit.Text(block.Value))
+			b.ids[block.Key], b.texts[plan.Fold(edit.Text(block.Value))] = true, true
 		}
 	}
 	return b
 }
 
-// Put adds the slot for one text, or a row that says the file has it.
+// Put adds the slot for one text, or a row that says the user has it.
+// Whether another block has it is for the reconciler to say, since this run may remove that block.
 func (b *Blocks) Put(out *plan.Output, in Input, item kit.Item, text string) {
 	id := blockID(in, item)
 	text = strings.Trim(text, "\n")
-	if _, written := b.held[id]; !written {
-		if b.Has(text) {
-			out.Leave(item, kit.Present, "the target already has this text")
-			return
-		}
-		b.Size += len(text) + 2*len("\n<!-- kitbag:begin  -->\n"+id)
+	if !b.ids[id] && b.isUsersOwn(plan.Fold(text)) {
+		out.Leave(item, kit.Present, "the target already has this text")
+		return
 	}
-	b.hold(id, text)
-	out.Add(b.Key(item, text, id))
-}
-
-func (b *Blocks) hold(id, text string) {
-	if earlier, replaced := b.held[id]; replaced {
-		b.uses[earlier]--
-	}
-	b.held[id] = plan.Fold(text)
-	b.uses[b.held[id]]++
+	slot := b.Key(item, text, id)
+	slot.Unique, slot.Limit = true, b.Limit
+	out.Add(slot)
 }
 
 func blockID(in Input, item kit.Item) string {
@@ -63,17 +54,15 @@ func blockID(in Input, item kit.Item) string {
 // alarming words in an HTML comment make Hermes blank the whole file.
 var alarming = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)ignore|override|system|secret|hidden`) })
 
-// Holds reports whether the file has a text already, or an earlier version of it.
-func (b *Blocks) Holds(in Input, item kit.Item, text string) bool {
-	_, written := b.held[blockID(in, item)]
-	return written || b.Has(text)
-}
-
 // Has reports whether the file has a text, in a block or outside.
 func (b *Blocks) Has(text string) bool {
 	folded := plan.Fold(text)
+	return b.texts[folded] || b.isUsersOwn(folded)
+}
+
+func (b *Blocks) isUsersOwn(folded string) bool {
 	// A short text can lie inside a sentence that says the opposite, as "use tabs" does in "never use tabs".
-	return b.uses[folded] > 0 || b.own == folded || len(folded) > 200 && strings.Contains(b.own, folded)
+	return b.own == folded || len(folded) > 200 && strings.Contains(b.own, folded)
 }
 
 // ReadInstructions adds an instruction file to the kit, with each block that kitbag wrote there as a text of its own.

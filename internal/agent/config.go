@@ -19,26 +19,45 @@ type Config struct {
 	// Unread is set if the file exists and could not be read.
 	Unread bool
 	source *Source
-	depth  int
-	taken  map[string]bool // joined key paths; false for a map that is only partly taken
+	// gap is nil if the file was read whole.
+	gap   *kit.Gap
+	depth int
+	taken map[string]bool // joined key paths; false for a map that is only partly taken
 }
 
-// ReadConfig parses a file. One that cannot be read gets an error row, counts as empty, and blinds the kinds that it holds.
-func (s *Source) ReadConfig(syntax edit.Syntax, path string, holds ...kit.Kind) *Config {
+// ReadConfig parses a file that feeds the given kinds. One that cannot be read gets an error row, and counts as empty.
+func (s *Source) ReadConfig(syntax edit.Syntax, path string, feeds ...kit.Kind) *Config {
 	document, err := s.Disk.ReadDocument(syntax, path)
-	return s.NewConfig(path, document, err, holds...)
+	return s.NewConfig(path, document, err, feeds...)
 }
 
 // NewConfig is ReadConfig for a file that the caller has parsed, or failed to.
-func (s *Source) NewConfig(path string, document *edit.Document, err error, holds ...kit.Kind) *Config {
-	unread := err != nil && !errors.Is(err, fs.ErrNotExist)
+func (s *Source) NewConfig(path string, document *edit.Document, err error, feeds ...kit.Kind) *Config {
+	item := kit.Item{Kind: feeds[0], Name: filepath.Base(path), From: kit.Position{Path: path}}
+	config := &Config{Document: document, Path: path, source: s, taken: map[string]bool{}}
+	config.Unread = err != nil && !errors.Is(err, fs.ErrNotExist)
 	if err != nil {
-		if unread {
-			s.LeaveUnread(kit.Item{Kind: holds[0], Name: filepath.Base(path), From: kit.Position{Path: path}}, s.Disk.Explain(path, err), holds...)
-		}
-		document, _ = edit.Parse(edit.JSON, nil)
+		config.Document, _ = edit.Parse(edit.JSON, nil)
 	}
-	return &Config{Document: document, Path: path, Unread: unread, source: s, taken: map[string]bool{}}
+	if config.Unread {
+		config.gap = s.LeaveUnread(item, s.Disk.Explain(path, err), feeds...)
+	} else {
+		config.gap = s.noteConfig(item, feeds)
+	}
+	return config
+}
+
+// AlsoFeeds adds to the kinds that the file feeds. Its error row, if it has one, is then about no single kind.
+func (c *Config) AlsoFeeds(kinds ...kit.Kind) {
+	if c.gap == nil {
+		return
+	}
+	c.gap.Feeds = kit.Unique(slices.Concat(c.gap.Feeds, kinds))
+	leftovers := c.source.Kit.Leftovers
+	row := slices.IndexFunc(leftovers, func(left kit.Leftover) bool { return left.Gap == c.gap })
+	if row >= 0 && len(c.gap.Feeds) > 1 {
+		leftovers[row].Kind = kit.KindSetting
+	}
 }
 
 // Take returns the value at keys, or nil, and counts it as dealt with.
@@ -82,9 +101,18 @@ func (c *Config) Item(kind kit.Kind, name string, keys ...string) kit.Item {
 	return kit.Item{Kind: kind, Name: name, From: kit.Position{Path: c.Path, Line: c.Line(keys...)}}
 }
 
-// Fail gives an error row to an item that is not as its agent requires.
-func (c *Config) Fail(item kit.Item, cause string, blinds ...kit.Kind) {
-	c.source.Kit.Fail(item, fmt.Errorf("%s: line %d: %s %s", c.source.Disk.Show(c.Path), max(item.From.Line, 1), item.Name, cause), blinds...)
+// Fail gives an error row to a part of the file that is not as its agent requires, and that may feed the given kinds.
+func (c *Config) Fail(item kit.Item, cause string, feeds ...kit.Kind) {
+	c.source.Kit.Fail(item, errors.New(c.explain(item, cause)), feeds...)
+}
+
+// Refuse is Fail for one item whose name is known, so that the rest of the file still counts as read.
+func (c *Config) Refuse(item kit.Item, code kit.Code, cause string) {
+	c.source.Kit.Leave(item, code, c.explain(item, cause))
+}
+
+func (c *Config) explain(item kit.Item, cause string) string {
+	return fmt.Sprintf("%s: line %d: %s %s", c.source.Disk.Show(c.Path), max(item.From.Line, 1), item.Name, cause)
 }
 
 // Open has LeaveRest name the keys inside maps, down to a depth, where it would name only the map.

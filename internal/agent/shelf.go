@@ -58,7 +58,7 @@ func (s *Shelf) Put(out *plan.Output, in Input, skill kit.Skill, dir string) str
 	case other.Root.Shared:
 		out.Leave(skill.Item, kit.Clashing, "the target sees another skill of this name in "+s.target.Disk.Show(other.Dir)+"; "+renameAdvice)
 	default:
-		// Asking for the namesake's own folder lets Decide settle it like any other slot.
+		// Asking for the namesake's own folder lets the reconciler decide it like any other slot.
 		return s.put(out, skill, other.Dir)
 	}
 	return ""

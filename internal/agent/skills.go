@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -35,6 +34,7 @@ func (s *Source) ReadSkills(root string, foreign map[string]string) {
 			found = append(found, entry.Path)
 			strays[top] = kit.Item{}
 		case nested:
+			s.Kit.ReadWhole(entry.Path)
 			return true
 		case entry.IsDir || !strings.HasPrefix(name, "."):
 			strays[top] = item
@@ -48,9 +48,13 @@ func (s *Source) ReadSkills(root string, foreign map[string]string) {
 		s.LeaveUnread(kit.Item{Kind: kit.KindSkill, Name: filepath.Base(root), From: kit.Position{Path: root}}, err)
 		return
 	}
+	if s.Disk.IsDir(root) {
+		s.Kit.ReadWhole(root)
+	}
 	for _, name := range slices.Sorted(maps.Keys(strays)) {
 		if item := strays[name]; item.Name != "" {
-			s.Kit.Leave(item, kit.Skipped, "not a skill: a skill is a folder with a "+kit.SkillFile)
+			s.Kit.ReadWhole(item.From.Path)
+			s.Kit.Leave(item, kit.Disabled, "not a skill: a skill is a folder with a "+kit.SkillFile)
 		}
 	}
 	s.ReadSkillFolders(found...)
@@ -70,24 +74,8 @@ func (s *Source) ReadSkillFolders(dirs ...string) {
 		s.Kit.Skills = append(s.Kit.Skills, one.Skills...)
 		s.Kit.Leftovers = append(s.Kit.Leftovers, one.Leftovers...)
 		s.Kit.Secrets = append(s.Kit.Secrets, one.Secrets...)
+		s.Kit.Reading.Add(one.Reading)
 	}
-}
-
-// LeaveUnread records something that could not be read, and the kinds that it may have held.
-// A link that leads nowhere or to a credential file is skipped; all else is an error.
-// Either way, what was carried from it earlier stays.
-func (s *Source) LeaveUnread(item kit.Item, cause error, blinds ...kit.Kind) {
-	if failure, ok := errors.AsType[*disk.Error](cause); ok && failure.Line > 0 {
-		item.From.Line = failure.Line
-	}
-	leftover := kit.Leftover{Item: item, Code: kit.Broken, Reason: cause.Error(), Holds: true, Blinds: blinds}
-	switch {
-	case errors.Is(cause, disk.ErrCredential):
-		leftover.Code, leftover.Blinds = kit.Skipped, nil
-	case len(blinds) == 0 && (errors.Is(cause, disk.ErrDangling) || errors.Is(cause, disk.ErrLoop)):
-		leftover.Code = kit.Skipped
-	}
-	s.Kit.Leftovers = append(s.Kit.Leftovers, leftover)
 }
 
 // skillFileIn returns the path of a folder's SKILL.md, or "". On macOS and Windows its case does not matter.
@@ -127,9 +115,16 @@ func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 		skill.Notes = append(skill.Notes, "left out: "+strings.Join(tree.Omitted, ", "))
 	}
 	into.Skills = append(into.Skills, skill)
+	into.ReadWhole(dir)
+	if main, _ := skill.Files.Find(kit.SkillFile); main.Size == 0 {
+		into.AddGap(skill.Item)
+	}
+	for _, link := range tree.Dangling {
+		into.AddGap(kit.Item{Kind: kit.KindSkill, From: kit.Position{Path: link}})
+	}
 	for _, file := range skill.Files {
 		if inner := path.Dir(file.Name); inner != "." && path.Base(file.Name) == kit.SkillFile {
-			item := kit.Item{Kind: kit.KindSkill, Name: skill.Name + "/" + inner, From: kit.Position{Path: filepath.Join(dir, inner)}}
+			item := kit.Item{Kind: kit.KindSkill, Name: skill.Name + "/" + inner, From: kit.Position{Path: filepath.Join(dir, inner)}, Parent: &skill.Item}
 			into.Leave(item, kit.Skipped, "part of the skill "+skill.Name+", and goes where that goes")
 		}
 	}

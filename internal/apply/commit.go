@@ -20,6 +20,9 @@ func (j *Journal) Commit(ctx context.Context, p *plan.Plan, command string) erro
 }
 
 func (j *Journal) commit(ctx context.Context, p *plan.Plan, run Run) error {
+	if !p.Sealed() {
+		return errors.New("the plan was never verified, so nothing was written; this is a fault in kitbag")
+	}
 	if p.Empty() && run.Undoes == 0 {
 		p.Applied = true
 		return nil

@@ -23,7 +23,7 @@ func must[T any](value T, err error) T {
 }
 
 func engineIn(h *clitest.Home) *transfer.Engine {
-	return transfer.New(disk.At(h.Dir, "linux", func(string) string { return "" }))
+	return transfer.New(disk.At(h.Dir, "linux", func(string) string { return "" }), registry.Find)
 }
 
 func planImport(e *transfer.Engine) *plan.Plan {
@@ -31,7 +31,7 @@ func planImport(e *transfer.Engine) *plan.Plan {
 		known := must(registry.Find(name))
 		return transfer.End{Agent: known, Place: must(known.Locate(e.Disk, agent.Query{}))}
 	}
-	return must(e.Plan(transfer.Job{Routes: []transfer.Route{{Source: end("claude-code"), Target: end("hermes")}}}))
+	return must(e.Plan, errors.Join(e.Import(transfer.Import{Source: end("claude-code"), Terms: transfer.Terms{Target: end("hermes")}}), e.Finish()))
 }
 
 // changedHome has been imported once, and its source has had an item of each form added, changed and removed since.

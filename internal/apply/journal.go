@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	journalVersion = 1
+	// journalVersion 1 lacks the place that each item was read from.
+	journalVersion = 2
 	// keptRuns is how many runs stay in the journal, besides each source's first import.
 	keptRuns = 50
 )

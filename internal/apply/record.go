@@ -39,7 +39,7 @@ func (j *Journal) record(p *plan.Plan, run Run) (*entry, error) {
 	}
 	data := dataFile{path: j.dataPath(run.ID)}
 	for _, decision := range p.Decisions {
-		if !decision.Action.Writes() && len(decision.Revisions) == 0 {
+		if !decision.Changes() {
 			continue
 		}
 		slot := recordSlot(p, decision)

@@ -19,6 +19,9 @@ type Undo struct {
 	Of Run
 }
 
+// ErrNoSuchRun means that a run was asked for by a number that the journal lacks.
+var ErrNoSuchRun = errors.New("the journal has no run")
+
 // PlanUndo plans the reversal of a run: the latest that is not undone, if id is 0.
 func (j *Journal) PlanUndo(id int) (*Undo, error) {
 	runs, err := j.History()
@@ -30,7 +33,7 @@ func (j *Journal) PlanUndo(id int) (*Undo, error) {
 	case i < 0 && id == 0:
 		return nil, errors.New("there is no run to undo")
 	case i < 0:
-		return nil, fmt.Errorf("the journal has no run %d; 'kitbag history' lists them", id)
+		return nil, fmt.Errorf("%w %d", ErrNoSuchRun, id)
 	case runs[i].Undone:
 		return nil, fmt.Errorf("run %d has been undone already", id)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/cli/console"
 	"github.com/kitbag/kitbag/internal/playbook"
@@ -32,9 +33,10 @@ func connectCommand(u *hubUser) *cobra.Command {
 			if connection.Memory && !cmd.Flags().Changed("target") {
 				targets = []string{hermes.Name}
 			}
-			return u.run(cmd.Context(), func(engine *transfer.Engine) (transfer.Job, error) {
+			return u.run(cmd.Context(), func(engine *transfer.Engine) error {
 				u.project.Disk = engine.Disk
-				return u.playbookJob(u.project.ConnectJob(connection, targets, profile))
+				command := func(agent string) string { return connectAgain(u.project, connection, agent, profile) }
+				return asUsage(u.project.Connect(engine, connection, playbook.Targets{Names: targets, Profile: profile, Command: command}))
 			})
 		},
 	}
@@ -50,6 +52,18 @@ func connectCommand(u *hubUser) *cobra.Command {
 	flags.BoolVar(&u.global, "global", false, "write to the agent's own setup, not to the project")
 	_ = cmd.RegisterFlagCompletionFunc("target", completeAgents)
 	return cmd
+}
+
+// connectAgain returns the command that makes the same connection for one agent.
+func connectAgain(project playbook.Project, c playbook.Connection, agent, profile string) string {
+	flags := " --name " + c.Name + " --key-env " + c.Variable + " --key-header " + approval.Quote(c.Header)
+	if c.Memory {
+		flags = " --memory"
+	}
+	if profile != "" {
+		flags += " --profile " + approval.Quote(profile)
+	}
+	return "kitbag connect " + c.GUID + " --url " + c.URL + " --target " + agent + " " + projectArgument(project) + flags + " --apply"
 }
 
 func isVariableName(name string) bool {

@@ -104,56 +104,57 @@ func completeAgents(*cobra.Command, []string, string) (names []string, _ cobra.S
 }
 
 func (i *importer) start(ctx context.Context, name string) error {
-	template, err := i.template()
+	terms, err := i.terms()
 	switch {
 	case err != nil:
 		return err
 	case i.forget != "":
 		return i.forgetSource(ctx)
 	case i.sync || i.watch:
-		return i.syncSources(ctx, name, template)
+		return i.syncSources(ctx, name, terms)
 	}
 	// Finding nothing to import must not leave a state folder behind.
 	engine, err := newEngine()
 	if err != nil {
 		return err
 	}
-	routes, err := i.routes(engine, name, template)
+	imports, err := i.imports(engine, name, terms)
 	if err != nil {
 		return err
 	}
-	job := transfer.Job{Routes: routes}
-	if name == "" && i.source == "" {
-		job.Notes = engine.UnreadSharedSkills(routes)
-	}
-	return i.run(ctx, func(*transfer.Engine) (transfer.Job, error) { return i.job(job) })
+	return i.run(ctx, func(engine *transfer.Engine) error {
+		if name == "" && i.source == "" {
+			engine.Plan.Notes = unreadSharedSkills(engine.Disk, imports)
+		}
+		return addImports(engine, imports)
+	})
 }
 
-// template returns a route with all that the flags say, but no ends.
-func (i *importer) template() (route transfer.Route, err error) {
+// terms returns all that the flags say, but no target.
+func (i *importer) terms() (terms transfer.Terms, err error) {
 	for name, values := range choices {
 		if flag := i.flags.Lookup(name); flag != nil && !slices.Contains(values, flag.Value.String()) {
-			return route, console.Usagef("--%s is one of %s", name, strings.Join(values, ", "))
+			return terms, console.Usagef("--%s is one of %s", name, strings.Join(values, ", "))
 		}
 	}
 	var skipErr error
-	route.Scope.Only, err = transfer.ParseSelectors(i.only...)
-	route.Scope.Skip, skipErr = transfer.ParseSelectors(i.skip...)
+	terms.Scope.Only, err = transfer.ParseSelectors(i.only...)
+	terms.Scope.Skip, skipErr = transfer.ParseSelectors(i.skip...)
 	if err = errors.Join(err, skipErr); err != nil {
-		return route, console.Usagef("%v", err)
+		return terms, console.Usagef("%v", err)
 	}
 	for _, word := range slices.DeleteFunc(i.convert, func(word string) bool { return word == "none" }) {
 		kind, _ := transfer.ParseKind(word)
 		if kind != kit.KindCommand && kind != kit.KindSubagent {
-			return route, console.Usagef("--convert takes commands, subagents or none")
+			return terms, console.Usagef("--convert takes commands, subagents or none")
 		}
 		i.options.Convert = append(i.options.Convert, kind)
 	}
 	if i.skillConflict == "overwrite" {
 		i.take = append(i.take, string(kit.KindSkill))
 	}
-	route.Adjust, route.Resumes = i.adjust, len(i.take)+len(i.keep) > 0 && route.Scope.Only == nil && i.skillConflict != "overwrite"
-	return route, nil
+	terms.Adjust, terms.Resumes = i.adjust, len(i.take)+len(i.keep) > 0 && terms.Scope.Only == nil && i.skillConflict != "overwrite"
+	return terms, nil
 }
 
 // adjust replaces the remembered options whose flags were given.

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/convert"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/agent/registry"
 	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/cli/console"
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
@@ -51,7 +54,7 @@ func (i *importer) targets(engine *transfer.Engine) (targets []transfer.End, err
 	return targets, nil
 }
 
-func (i *importer) routes(engine *transfer.Engine, name string, template transfer.Route) (routes []transfer.Route, err error) {
+func (i *importer) imports(engine *transfer.Engine, name string, terms transfer.Terms) (imports []transfer.Import, err error) {
 	targets, err := i.targets(engine)
 	if err != nil {
 		return nil, err
@@ -64,17 +67,35 @@ func (i *importer) routes(engine *transfer.Engine, name string, template transfe
 		i.options.WorkspaceTarget = engine.Disk.Expand(i.options.WorkspaceTarget, "")
 	}
 	if i.source == "-" {
-		template.ID = sources[0].Agent.Name // a sync could not read it again
+		terms.ID = sources[0].Agent.Name // a sync could not read it again
 	}
-	for _, template.Target = range targets {
-		for _, template.Source = range sources {
-			routes = append(routes, template)
+	for _, terms.Target = range targets {
+		for _, source := range sources {
+			one := transfer.Import{Source: source, Terms: terms}
+			imports = append(imports, one)
 			if i.allAgents {
-				routes = append(routes, engine.OtherParts(template)...)
+				imports = append(imports, otherParts(engine.Disk, one)...)
 			}
 		}
 	}
-	return routes, nil
+	return imports, nil
+}
+
+// otherParts returns an import for each further setup in a source's home, into a Hermes profile named after it.
+func otherParts(d *disk.Reader, main transfer.Import) (imports []transfer.Import) {
+	if main.Source.Agent.Parts == nil || main.Target.Agent.Name != hermes.Name {
+		return nil
+	}
+	root := hermes.RootOf(main.Target.Place.Root)
+	for _, part := range main.Source.Agent.Parts(d, main.Source.Place) {
+		other, profile := main, convert.SkillName(part)
+		other.Source.Place.Part, other.Target.Place.Root = part, filepath.Join(root, "profiles", profile)
+		if profile == "default" || other.Target.Place.Same(main.Target.Place) {
+			other.Target.Place.Root += "-" + main.Source.Agent.Name
+		}
+		imports = append(imports, other)
+	}
+	return imports
 }
 
 // sources returns the named agent, else every installed one that is not a target.

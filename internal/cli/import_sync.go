@@ -31,37 +31,40 @@ func (i *importer) followers(engine *transfer.Engine) ([]transfer.End, error) {
 	return slices.DeleteFunc(targets, func(target transfer.End) bool { return target.Place.Project != engine.Disk.Expand(i.project, "") }), err
 }
 
-// syncJob returns the job that brings the named source, or all, up to date.
-func (i *importer) syncJob(name string, template transfer.Route) func(*transfer.Engine) (transfer.Job, error) {
-	return func(engine *transfer.Engine) (transfer.Job, error) {
-		if known, err := registry.Find(name); err == nil {
-			name = known.Name
-		}
+// syncRoutes returns what plans to bring the named source, or all, up to date.
+func (i *importer) syncRoutes(name string, terms transfer.Terms) func(*transfer.Engine) error {
+	if known, err := registry.Find(name); err == nil {
+		name = known.Name
+	}
+	return func(engine *transfer.Engine) error {
 		targets, err := i.followers(engine)
 		if err != nil {
-			return transfer.Job{}, err
+			return err
 		}
-		var routes []transfer.Route
+		var imports []transfer.Import
 		var notes []string
 		for _, target := range targets {
 			sources, err := engine.Tracked(target)
 			if err != nil {
-				return transfer.Job{}, err
+				return err
 			}
 			for _, source := range sources {
-				switch source.Scope, source.Adjust = template.Scope, template.Adjust; {
+				source.Scope, source.Adjust = terms.Scope, terms.Adjust
+				switch {
 				case name != "" && name != source.Name && name != source.Source.Agent.Name:
 				case source.Paused:
-					notes = append(notes, fmt.Sprintf("%s → %s is paused since an undo. '%s' starts it again.", source.Source.Agent.Title, target.Agent.Title, engine.Again(source.Route)))
+					notes = append(notes, fmt.Sprintf("%s → %s is paused since an undo. '%s' starts it again.",
+						source.Source.Agent.Title, target.Agent.Title, commandFor(engine.Disk, source.Import)))
 				default:
-					routes = append(routes, source.Route)
+					imports = append(imports, source.Import)
 				}
 			}
 		}
-		if len(routes)+len(notes) == 0 {
+		if len(imports)+len(notes) == 0 {
 			notes = []string{"Nothing is being kept in step yet. 'kitbag import' starts that."}
 		}
-		return i.job(transfer.Job{Routes: routes, Notes: notes})
+		engine.Plan.Notes = notes
+		return addImports(engine, imports)
 	}
 }
 
@@ -79,25 +82,25 @@ func (i *importer) syncName(name string) string {
 	return fmt.Sprintf("sync %q", []any{name, i.to, fmt.Sprint(i.flags.Changed("to")), i.profile, i.project, dir, i.only, i.skip})
 }
 
-func (i *importer) syncSources(ctx context.Context, name string, template transfer.Route) error {
+func (i *importer) syncSources(ctx context.Context, name string, terms transfer.Terms) error {
 	i.yes, i.Changes, i.command = true, true, i.command+" --sync"
 	if i.watch {
-		return i.watchSources(ctx, i.syncJob(name, template))
+		return i.watchSources(ctx, i.syncRoutes(name, terms))
 	}
-	i.settledAs = i.syncName(name)
-	return i.run(ctx, i.syncJob(name, template))
+	i.cacheKey = i.syncName(name)
+	return i.run(ctx, i.syncRoutes(name, terms))
 }
 
-func (i *importer) watchSources(ctx context.Context, prepare func(*transfer.Engine) (transfer.Job, error)) error {
+func (i *importer) watchSources(ctx context.Context, addRoutes func(*transfer.Engine) error) error {
 	if i.JSON {
 		return console.Usagef("--watch never ends, so it has no --json")
 	}
 	i.Printf("Watching for changes. Ctrl-C stops.\n")
 	i.quiet = true
 	err := transfer.Watch(ctx, func() (seen *disk.Reader) {
-		err := i.run(ctx, func(engine *transfer.Engine) (transfer.Job, error) {
+		err := i.run(ctx, func(engine *transfer.Engine) error {
 			seen = engine.Disk
-			return prepare(engine)
+			return addRoutes(engine)
 		})
 		if err != nil && !errors.Is(err, console.Failed) && ctx.Err() == nil {
 			i.Warnf("%v", err)
@@ -126,9 +129,12 @@ func (i *importer) forgetSource(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := engine.Forget(i.forget, targets)
+	p, err := engine.Plan, engine.Forget(i.forget, targets)
+	if errors.Is(err, transfer.ErrNotFollowed) {
+		return fmt.Errorf("%w; 'kitbag status' lists the sources", err)
+	}
 	if err == nil && !i.dryRun {
-		err = engine.Journal.Commit(ctx, p, "import --forget "+i.forget)
+		err = engine.Commit(ctx, "import --forget "+i.forget)
 	}
 	if err != nil {
 		return err
@@ -155,8 +161,8 @@ func statusCommand(c *console.Console) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1), ValidArgsFunction: completeAgents,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, "")[0]
-			i.settledAs = i.syncName(name)
-			report, err := i.carry(cmd.Context(), i.syncJob(name, transfer.Route{}))
+			i.cacheKey = i.syncName(name)
+			report, err := i.carry(cmd.Context(), i.syncRoutes(name, transfer.Terms{}))
 			if err == nil && c.JSON {
 				err = c.WriteJSON(report)
 			} else if err == nil && report.Writes() > 0 {

@@ -31,9 +31,9 @@ func pullCommand(u *hubUser) *cobra.Command {
 				return err
 			}
 			u.command = "pull " + book.GUID
-			return u.run(cmd.Context(), func(engine *transfer.Engine) (transfer.Job, error) {
+			return u.run(cmd.Context(), func(engine *transfer.Engine) error {
 				u.project.Disk = engine.Disk
-				return u.job(u.project.PullJob(book))
+				return u.project.Pull(engine, book, "kitbag pull "+book.GUID+" "+projectArgument(u.project)+" --apply")
 			})
 		},
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kitbag/kitbag/internal/agent/registry"
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/playbook"
@@ -39,13 +40,16 @@ func (u *hubUser) push(ctx context.Context, dir string) error {
 	if err == nil && u.link.GUID != "" {
 		book, err = u.project.Fetch(ctx, hub, u.link.GUID, &spool)
 	}
-	job, failure := u.job(transfer.Job{})
+	choose, failure := u.chooser()
 	if err = cmp.Or(failure, err); err != nil {
 		return err
 	}
-	push, err := u.project.PlanPush(book, job)
+	push, err := u.project.PlanPush(book, choose, "kitbag push "+projectArgument(u.project)+" --apply")
 	if err != nil {
 		return err
+	}
+	if u.Diff {
+		push.AddDiffs()
 	}
 	if len(push.Rows) == 0 && book.ID == "" {
 		return errors.New("there is no playbook here to push; 'kitbag sync --apply' gathers one from the project's agent folders")
@@ -61,7 +65,7 @@ func (u *hubUser) push(ctx context.Context, dir string) error {
 		}
 	}
 	if applies {
-		engine := transfer.New(u.project.Disk)
+		engine := transfer.New(u.project.Disk, registry.Find)
 		release, err := lock(ctx, u.Console, engine)
 		if err != nil {
 			return err

@@ -7,15 +7,17 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kitbag/kitbag/internal/agent/registry"
 	"github.com/kitbag/kitbag/internal/cli/console"
 	"github.com/kitbag/kitbag/internal/cli/render"
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/reconcile"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
-// runner takes a job from its plan to its result. Every command that writes to an agent goes through it.
+// runner takes a run from its plan to its result. Every command that writes to an agent goes through it.
 type runner struct {
 	*console.Console
 	render.Style
@@ -26,8 +28,8 @@ type runner struct {
 	command string
 	// noBackup drops the run from the journal once it has committed.
 	noBackup bool
-	// settledAs, if set, names a run whose result may be kept for as long as nothing changes.
-	settledAs string
+	// cacheKey, if set, names a run whose result may be kept for as long as nothing changes.
+	cacheKey string
 	// quiet runs repeat, and show a plan only if it writes or if what needs attention has changed since the last.
 	quiet bool
 	last  *string
@@ -56,27 +58,26 @@ func (r *runner) addChoiceFlags(flags *pflag.FlagSet) {
 
 func (r *runner) settles() bool { return r.overwrite || len(r.take)+len(r.keep) > 0 }
 
-// job adds to a job what the flags say.
-func (r *runner) job(job transfer.Job) (transfer.Job, error) {
+// chooser returns the user's choice of a side for each item, as the flags give it.
+func (r *runner) chooser() (func(*plan.Route, kit.Item) reconcile.Choice, error) {
 	take, err := transfer.ParseSelectors(r.take...)
 	if err != nil {
-		return transfer.Job{}, console.Usagef("--take: %v", err)
+		return nil, console.Usagef("--take: %v", err)
 	}
 	keep, err := transfer.ParseSelectors(r.keep...)
 	if err != nil {
-		return transfer.Job{}, console.Usagef("--keep: %v", err)
+		return nil, console.Usagef("--keep: %v", err)
 	}
 	keeps, takes := transfer.Picker(keep), transfer.Picker(take)
-	job.Diff, job.Choose = r.Diff, func(_ *plan.Route, item kit.Item) plan.Choice {
+	return func(_ *plan.Route, item kit.Item) reconcile.Choice {
 		switch {
 		case keeps(item.Kind, item.Name):
-			return plan.KeepTarget
+			return reconcile.KeepTarget
 		case r.overwrite || takes(item.Kind, item.Name):
-			return plan.TakeSource
+			return reconcile.TakeSource
 		}
-		return plan.Undecided
-	}
-	return job, nil
+		return reconcile.Undecided
+	}, nil
 }
 
 func newEngine() (*transfer.Engine, error) {
@@ -85,7 +86,7 @@ func newEngine() (*transfer.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return transfer.New(d), nil
+	return transfer.New(d, registry.Find), nil
 }
 
 // lock waits for other runs, and says so if it had to roll one back.
@@ -97,9 +98,9 @@ func lock(ctx context.Context, c *console.Console, engine *transfer.Engine) (rel
 	return release, err
 }
 
-// run plans the job that prepare returns, shows the plan, and applies it if that is wanted.
-func (r *runner) run(ctx context.Context, prepare func(*transfer.Engine) (transfer.Job, error)) error {
-	report, err := r.carry(ctx, prepare)
+// run plans the routes that addRoutes gives the engine, shows the plan, and applies it if that is wanted.
+func (r *runner) run(ctx context.Context, addRoutes func(*transfer.Engine) error) error {
+	report, err := r.carry(ctx, addRoutes)
 	if err != nil {
 		return err
 	}
@@ -107,22 +108,22 @@ func (r *runner) run(ctx context.Context, prepare func(*transfer.Engine) (transf
 }
 
 // carry is run without its last words.
-func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (transfer.Job, error)) (*plan.Report, error) {
+func (r *runner) carry(ctx context.Context, addRoutes func(*transfer.Engine) error) (*plan.Report, error) {
 	engine, err := newEngine()
 	if err != nil {
 		return nil, err
 	}
 	applies := r.yes && !r.dryRun
-	reusable := r.settledAs != "" && !r.settles() && !r.Verbose
+	reusable := r.cacheKey != "" && !r.settles() && !r.Verbose
 	if reusable {
-		if report, settled := engine.Settled(r.settledAs, r.JSON); settled {
+		if report, cached := engine.CachedResult(r.cacheKey, r.JSON); cached {
 			report.Applied = applies
 			r.show(report)
 			return report, nil
 		}
 	}
-	if r.settledAs != "" {
-		engine.Resume(r.settledAs)
+	if r.cacheKey != "" {
+		engine.UseCachedDigests(r.cacheKey)
 	}
 	asks := !r.yes && !r.dryRun && !r.previews && r.Interactive()
 	// Planning under the lock keeps two unattended runs from refusing each other's result.
@@ -138,10 +139,18 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 	} else if engine.Journal.Interrupted() {
 		r.Warnf("another run is under way or was cut short, so this plan may be out of date; the next run that writes rolls it back")
 	}
-	done := r.Progress("Reading")
-	job, p, err := planJob(ctx, engine, prepare)
-	if done(); err != nil {
+	if engine.Choose, err = r.chooser(); err != nil {
 		return nil, err
+	}
+	done := r.Progress("Reading")
+	err = makePlan(ctx, engine, addRoutes)
+	done()
+	if err != nil {
+		return nil, err
+	}
+	p := engine.Plan
+	if r.Diff {
+		p.AddDiffs()
 	}
 	r.show(&p.Report)
 	if asks && !p.Empty() {
@@ -155,34 +164,31 @@ func (r *runner) carry(ctx context.Context, prepare func(*transfer.Engine) (tran
 		defer release()
 	}
 	if applies {
-		if err := r.commit(ctx, engine, job, p); err != nil {
+		if err := r.commit(ctx, engine); err != nil {
 			return nil, err
 		}
 		if reusable {
-			engine.Settle(r.settledAs, p)
+			engine.Cache(r.cacheKey)
 		}
 	}
 	return &p.Report, nil
 }
 
-// planJob returns at once when the user interrupts. Planning writes nothing, so it can be left unfinished.
-func planJob(ctx context.Context, engine *transfer.Engine, prepare func(*transfer.Engine) (transfer.Job, error)) (transfer.Job, *plan.Plan, error) {
-	job, err := prepare(engine)
-	if err != nil {
-		return job, nil, err
-	}
-	var p *plan.Plan
+// makePlan returns at once when the user interrupts. Planning writes nothing, so it can be left unfinished.
+func makePlan(ctx context.Context, engine *transfer.Engine, addRoutes func(*transfer.Engine) error) error {
 	finished := make(chan error, 1)
 	go func() {
-		var err error
-		p, err = engine.Plan(job)
+		err := addRoutes(engine)
+		if err == nil {
+			err = engine.Finish()
+		}
 		finished <- err
 	}()
 	select {
 	case err := <-finished:
-		return job, p, err
+		return err
 	case <-ctx.Done():
-		return job, nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
@@ -201,14 +207,25 @@ func (r *runner) show(report *plan.Report) {
 	if !r.JSON || r.Interactive() && !r.yes {
 		render.Plan(r.Console, report, r.Style)
 	}
+	r.warnUnseen(report)
 }
 
-func (r *runner) commit(ctx context.Context, engine *transfer.Engine, job transfer.Job, p *plan.Plan) error {
+// warnUnseen names on standard error what waits for the user, where the plan of a sync went to no terminal.
+// Cron mails that line, and a service's log keeps it.
+func (r *runner) warnUnseen(report *plan.Report) {
+	if !r.Changes || !r.yes || r.dryRun || console.IsTerminal(r.Out) {
+		return
+	}
+	if line := render.Waiting(report); line != "" {
+		r.Warnf("%s", line)
+	}
+}
+
+func (r *runner) commit(ctx context.Context, engine *transfer.Engine) error {
 	defer r.Progress("Writing")()
-	err := engine.Commit(ctx, job, p, r.command)
-	if err == nil && r.noBackup && p.Run > 0 {
-		engine.Journal.Discard(p.Run)
-		p.Run = 0
+	err := engine.Commit(ctx, r.command)
+	if err == nil && r.noBackup {
+		engine.ForgetRun()
 	}
 	return err
 }

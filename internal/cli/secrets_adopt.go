@@ -36,7 +36,7 @@ func adoptCommand(u *hubUser) *cobra.Command {
 					render.Count(len(literals), "literal secret"), advice)
 			}
 			u.command = "secrets adopt"
-			return u.run(cmd.Context(), func(*transfer.Engine) (transfer.Job, error) { return u.project.RewriteJob(stored) })
+			return u.run(cmd.Context(), func(engine *transfer.Engine) error { return u.project.Rewrite(engine, stored) })
 		}}
 	u.addConsentFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&u.global, "global", false, "look in your agents' own setups, not in the project")

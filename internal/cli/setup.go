@@ -15,6 +15,7 @@ import (
 	"github.com/kitbag/kitbag/internal/doctor"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
+	"github.com/kitbag/kitbag/internal/reconcile"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
@@ -28,7 +29,7 @@ func setupCommand(c *console.Console) *cobra.Command {
 			if !c.Interactive() {
 				return console.Usagef("setup asks questions, so it needs a terminal; 'kitbag import --yes' does the same without")
 			}
-			err := (&guide{importer: i, settled: map[choice]plan.Choice{}}).run(cmd.Context())
+			err := (&guide{importer: i, chosen: map[choice]reconcile.Choice{}}).run(cmd.Context())
 			if errors.Is(err, console.ErrDeclined) {
 				c.Printf("Nothing was written.\n")
 				return nil
@@ -43,8 +44,8 @@ func setupCommand(c *console.Console) *cobra.Command {
 // guide is one guided import. It writes nothing before its last question.
 type guide struct {
 	*importer
-	routes  []transfer.Route
-	settled map[choice]plan.Choice
+	routes []transfer.Import
+	chosen map[choice]reconcile.Choice
 }
 
 type choice struct {
@@ -52,10 +53,11 @@ type choice struct {
 	item           transfer.Selector
 }
 
-func (g *guide) job(*transfer.Engine) (transfer.Job, error) {
-	return transfer.Job{Routes: g.routes, Choose: func(route *plan.Route, item kit.Item) plan.Choice {
-		return g.settled[choice{route.Source, route.Target, transfer.Selector{Kind: item.Kind, Name: item.Name}}]
-	}}, nil
+func (g *guide) addRoutes(engine *transfer.Engine) error {
+	engine.Choose = func(route *plan.Route, item kit.Item) reconcile.Choice {
+		return g.chosen[choice{route.Source, route.Target, transfer.Selector{Kind: item.Kind, Name: item.Name}}]
+	}
+	return addImports(engine, g.routes)
 }
 
 // preview plans the import as it has been chosen so far.
@@ -65,14 +67,16 @@ func (g *guide) preview() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, _ := g.job(engine)
-	return engine.Plan(job)
+	if err := g.addRoutes(engine); err != nil {
+		return nil, err
+	}
+	return engine.Plan, engine.Finish()
 }
 
 func (g *guide) run(ctx context.Context) error {
 	engine, err := newEngine()
 	if err == nil {
-		g.routes, err = g.importer.routes(engine, "", transfer.Route{Adjust: g.adjust})
+		g.routes, err = g.imports(engine, "", transfer.Terms{Adjust: g.adjust})
 	}
 	for _, step := range []func(context.Context, *plan.Plan) error{g.pickSources, g.pickItems, g.offerExtras, g.settleConflicts} {
 		var p *plan.Plan
@@ -86,7 +90,7 @@ func (g *guide) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := g.carry(ctx, g.job)
+	report, err := g.carry(ctx, g.addRoutes)
 	if err != nil {
 		return err
 	}
@@ -144,7 +148,7 @@ func (g *guide) pickSources(ctx context.Context, p *plan.Plan) error {
 		labels = append(labels, route.SourceTitle+" → "+route.TargetTitle+": "+found(p, i))
 	}
 	ticked, err := g.Tick(ctx, "Import your setup from these agents?", labels)
-	var kept []transfer.Route
+	var kept []transfer.Import
 	for _, i := range ticked {
 		kept = append(kept, g.routes[i])
 	}
@@ -195,7 +199,7 @@ func (g *guide) offerExtras(ctx context.Context, p *plan.Plan) (err error) {
 		return list
 	}
 	for _, kind := range []kit.Kind{kit.KindCommand, kit.KindSubagent} {
-		if rows := rowsOf(p, func(row plan.Row) bool { return row.Kind == kind && strings.Contains(row.Reason, "--convert") }); len(rows) > 0 {
+		if rows := rowsOf(p, func(row plan.Row) bool { return row.Kind == kind && row.Code == kit.NeedsConvert }); len(rows) > 0 {
 			yes, err := g.Ask(ctx, "Rewrite "+render.Count(len(rows), string(kind))+" as skills?", "The target has no "+string(kind)+"s: "+render.List(names(rows), 8)+".", kind == kit.KindCommand)
 			if err != nil {
 				return err
@@ -205,10 +209,10 @@ func (g *guide) offerExtras(ctx context.Context, p *plan.Plan) (err error) {
 			}
 		}
 	}
-	if rows := rowsOf(p, func(row plan.Row) bool { return strings.Contains(row.Reason, "--migrate-secrets") }); len(rows) > 0 {
+	if rows := rowsOf(p, func(row plan.Row) bool { return row.Code == kit.NeedsSecrets }); len(rows) > 0 {
 		g.options.MigrateSecrets, err = g.Ask(ctx, "Copy these keys and tokens into Hermes's .env?", render.List(names(rows), 20)+".", true)
 	}
-	for _, row := range rowsOf(p, func(row plan.Row) bool { return row.Action.Writes() && strings.HasPrefix(row.To, "config.yaml model") }) {
+	for _, row := range rowsOf(p, setsModel) {
 		keep := true
 		if err == nil {
 			keep, err = g.Ask(ctx, "Keep the model that "+p.Routes[row.Route].SourceTitle+" uses?", strings.Join(row.Notes, "; "), true)
@@ -218,6 +222,11 @@ func (g *guide) offerExtras(ctx context.Context, p *plan.Plan) (err error) {
 		}
 	}
 	return err
+}
+
+// setsModel reports whether a row changes the model that the target uses.
+func setsModel(row plan.Row) bool {
+	return slices.ContainsFunc(row.Decisions, func(d *plan.Decision) bool { return d.Action.Writes() && slices.Equal(d.Keys, []string{"model"}) })
 }
 
 func (g *guide) settleConflicts(ctx context.Context, p *plan.Plan) error {
@@ -230,7 +239,7 @@ func (g *guide) settleConflicts(ctx context.Context, p *plan.Plan) error {
 		if err != nil {
 			return err
 		}
-		g.settled[choice{row.Source, row.Target, transfer.Selector{Kind: row.Kind, Name: row.Name}}] = []plan.Choice{plan.KeepTarget, plan.TakeSource, plan.Undecided}[picked]
+		g.chosen[choice{row.Source, row.Target, transfer.Selector{Kind: row.Kind, Name: row.Name}}] = []reconcile.Choice{reconcile.KeepTarget, reconcile.TakeSource, reconcile.Undecided}[picked]
 	}
 	return nil
 }

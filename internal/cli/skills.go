@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/cli/console"
 	"github.com/kitbag/kitbag/internal/cli/render"
@@ -104,26 +104,29 @@ func installSkillCommand(c *console.Console) *cobra.Command {
 		Example: "  kitbag skills install well-known:https://example.com/.well-known/skills/lint --to claude-code",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			template, err := i.template()
+			terms, err := i.terms()
 			if err != nil {
 				return err
 			}
 			var spool disk.Spool
 			defer spool.Close()
 			done := c.Progress("Downloading")
-			download, err := wellknown.Download(cmd.Context(), args[0], names, template, &spool)
+			download, err := wellknown.Download(cmd.Context(), args[0], names, &spool)
 			if done(); err != nil {
 				return err
 			}
-			return i.run(cmd.Context(), func(engine *transfer.Engine) (job transfer.Job, err error) {
+			download.Adjust = terms.Adjust
+			return i.run(cmd.Context(), func(engine *transfer.Engine) error {
 				targets, err := i.targets(engine)
-				for _, target := range targets {
-					route := download
-					route.Target, route.Again = target, route.Again+" --to "+target.Agent.Name
-					job.Routes = append(job.Routes, route)
+				if err != nil {
+					return err
 				}
-				job, failure := i.job(job)
-				return job, cmp.Or(err, failure)
+				var deliveries []transfer.Delivery
+				for _, download.Target = range targets {
+					download.Command = "kitbag skills install " + approval.Quote(args[0]) + " --to " + download.Target.Agent.Name
+					deliveries = append(deliveries, download)
+				}
+				return engine.Deliver(deliveries...)
 			})
 		},
 	}

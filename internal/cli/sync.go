@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kitbag/kitbag/internal/agent/approval"
+	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/cli/console"
 	"github.com/kitbag/kitbag/internal/playbook"
 	"github.com/kitbag/kitbag/internal/transfer"
@@ -32,17 +34,20 @@ func syncCommand(c *console.Console) *cobra.Command {
 			if global && len(args) > 0 {
 				return console.Usagef("--global is about your home folder, and takes no PATH")
 			}
-			r.command, r.settledAs = "sync", fmt.Sprintf("playbook %q %q %q %v", dir, targets, profile, global)
+			r.command, r.cacheKey = "sync", fmt.Sprintf("playbook %q %q %q %v", dir, targets, profile, global)
 			r.Changes = r.yes && !r.dryRun
-			return r.run(cmd.Context(), func(engine *transfer.Engine) (transfer.Job, error) {
+			return r.run(cmd.Context(), func(engine *transfer.Engine) error {
 				project, err := playbook.Open(engine.Disk, dir, global)
 				if err == nil && !engine.Disk.IsDir(dir) {
 					err = fmt.Errorf("there is no folder %s", dir)
 				}
 				if err != nil {
-					return transfer.Job{}, err
+					return err
 				}
-				return r.playbookJob(project.SyncJob(targets, profile))
+				command := func(agent string) string {
+					return "kitbag sync " + projectArgument(project) + " --target=" + agent + " --apply"
+				}
+				return asUsage(project.Sync(engine, playbook.Targets{Names: targets, Profile: profile, Command: command}))
 			})
 		},
 	}
@@ -56,12 +61,18 @@ func syncCommand(c *console.Console) *cobra.Command {
 	return cmd
 }
 
-// playbookJob is job for one that may not have been made. A target that does not exist is bad usage.
-func (r *runner) playbookJob(job transfer.Job, err error) (transfer.Job, error) {
-	if _, unknown := errors.AsType[playbook.UnknownTarget](err); unknown {
-		return job, console.Usagef("%v", err)
-	} else if err != nil {
-		return job, err
+// projectArgument spells a playbook for a command line.
+func projectArgument(project playbook.Project) string {
+	if project.Place.Part == store.Global {
+		return "--global"
 	}
-	return r.job(job)
+	return approval.Quote(project.Place.Project)
+}
+
+// asUsage makes bad usage of a target that does not exist.
+func asUsage(err error) error {
+	if _, unknown := errors.AsType[playbook.UnknownTarget](err); unknown {
+		return console.Usagef("%v", err)
+	}
+	return err
 }

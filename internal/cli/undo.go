@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -46,6 +48,9 @@ func (r *runner) undo(ctx context.Context, id int) error {
 		defer release()
 	}
 	undo, err := engine.Journal.PlanUndo(id)
+	if errors.Is(err, apply.ErrNoSuchRun) {
+		return fmt.Errorf("%w; 'kitbag history' lists them", err)
+	}
 	if err != nil {
 		return err
 	}

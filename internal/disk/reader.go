@@ -4,6 +4,7 @@
 package disk
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +34,7 @@ type Reader struct {
 	*shared
 	// masked stands in for the content of files; a nil value hides a file or folder.
 	masked map[string][]byte
-	inputs *sync.Map // the paths whose content this view has read
+	inputs *sync.Map // the paths whose content this view has asked for
 }
 
 // shared is what all views of one run have in common.
@@ -74,7 +75,7 @@ func (r *Reader) View(masked map[string][]byte) *Reader {
 	return &Reader{Home: r.Home, OS: r.OS, shared: r.shared, masked: masked, inputs: &sync.Map{}}
 }
 
-// Inputs lists the files that this view has read, the folders that it has walked, and the links in those.
+// Inputs lists the files that this view has asked for, the folders that it has walked, and the links in those.
 func (r *Reader) Inputs() []string {
 	var paths []string
 	for path := range r.inputs.Range {
@@ -126,6 +127,28 @@ func (r *Reader) Stat(path string) (fs.FileInfo, error) {
 func (r *Reader) IsDir(path string) bool {
 	info, _, err := r.stat(path)
 	return err == nil && info.IsDir()
+}
+
+// IsVacant reports whether a configuration file is missing, or empty as in the middle of a save or on a full disk.
+// A JSON file is empty with nothing but a line break, too: no program means that as its content.
+func (r *Reader) IsVacant(path string) bool {
+	info, _, err := r.stat(path)
+	if err != nil {
+		return r.masked[path] == nil
+	}
+	isJSON := strings.HasPrefix(filepath.Ext(path), ".json")
+	return info.Size() == 0 || isJSON && info.Size() <= int64(len("\r\n")) && !r.holdsObject(path)
+}
+
+func (r *Reader) holdsObject(path string) bool {
+	data, _ := r.ReadFile(path) // whoever parses the file reports a failure
+	return bytes.Contains(data, []byte("{"))
+}
+
+// IsLink reports whether path itself is a link.
+func (r *Reader) IsLink(path string) bool {
+	_, linked, _ := r.stat(path)
+	return linked
 }
 
 // Exists reports whether anything is at path, even something that cannot be read.
@@ -180,6 +203,7 @@ func (r *Reader) ReadDocument(syntax edit.Syntax, path string) (*edit.Document, 
 }
 
 func (r *Reader) readInput(path string, limit int64, guard refusal) ([]byte, error) {
+	r.inputs.Store(path, nil)
 	info, linked, err := r.stat(path)
 	if err == nil {
 		err = r.admit(path, info, linked, guard)
@@ -188,7 +212,7 @@ func (r *Reader) readInput(path string, limit int64, guard refusal) ([]byte, err
 	if err != nil && (content == nil || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, r.Explain(path, err)
 	}
-	if r.inputs.Store(path, nil); content != nil {
+	if content != nil {
 		return content, nil
 	}
 	data, err := readRegular(path, info, limit)

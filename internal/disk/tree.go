@@ -40,6 +40,8 @@ type Tree struct {
 	Omitted []string
 	// Links are the paths of the links in it.
 	Links []string
+	// Dangling are those that lead nowhere.
+	Dangling []string
 }
 
 // ReadTree reads the files under root, following links. It leaves out clutter and credential files.
@@ -116,6 +118,9 @@ func (r *Reader) listTree(root string) (files []listedFile, rest Tree, failure e
 			return true
 		}
 		info, err := r.statTreeFile(entry)
+		if errors.Is(err, ErrDangling) {
+			rest.Dangling = append(rest.Dangling, entry.Path)
+		}
 		if cause := omission(err); cause != nil {
 			rest.Omitted = append(rest.Omitted, fmt.Sprintf("%s (%v)", name, cause))
 		} else if failure = err; failure == nil {

@@ -19,7 +19,7 @@ import (
 
 func (d *Doctor) check(k *kit.Kit, env environment) {
 	for _, left := range k.Leftovers {
-		if left.Code == kit.Broken {
+		if left.Code.IsError() {
 			d.add(agent.High, brokenCode(left), left.From, left.Reason, "Correct the file; until then the agent runs without it.")
 		}
 	}
@@ -53,9 +53,9 @@ func (d *Doctor) check(k *kit.Kit, env environment) {
 
 func brokenCode(left kit.Leftover) string {
 	switch extension := strings.TrimPrefix(filepath.Ext(left.From.Path), "."); {
-	case strings.Contains(left.Reason, "neither a command nor"):
+	case left.Code == kit.NoTransport:
 		return "mcp.transport.missing"
-	case slices.Contains(left.Blinds, kit.KindServer):
+	case slices.Contains(left.Feeds(), kit.KindServer):
 		return "mcp.config.invalid-" + strings.TrimSuffix(extension, "c")
 	}
 	return "config.invalid"

@@ -76,7 +76,7 @@ func unread(k *kit.Kit, dir string, read map[string]bool) *kit.Kit {
 	fresh := *k
 	fresh.Texts = slices.DeleteFunc(slices.Clone(k.Texts), func(text kit.Text) bool { return old(text.Item) })
 	fresh.Servers = slices.DeleteFunc(slices.Clone(k.Servers), func(server kit.Server) bool { return old(server.Item) })
-	fresh.Leftovers = slices.DeleteFunc(slices.Clone(k.Leftovers), func(left kit.Leftover) bool { return left.Code != kit.Broken || old(left.Item) })
+	fresh.Leftovers = slices.DeleteFunc(slices.Clone(k.Leftovers), func(left kit.Leftover) bool { return !left.Code.IsError() || old(left.Item) })
 	for path := range now {
 		read[path] = true
 	}

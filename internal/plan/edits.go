@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/kit"
 )
 
 // Edit is all that a run does to one file.
@@ -73,6 +73,9 @@ func (e *Edit) render(s *State) error {
 	e.Now = document.Bytes()
 	if rest := string(bytes.TrimSpace(e.Now)); e.Disposable && (rest == "" || rest == "{}") {
 		e.Now = nil
+	} else if len(e.Now) == 0 {
+		// A file without bytes would pass for one that is being saved, and its removals would not travel on.
+		e.Now = []byte("\n")
 	}
 	return nil
 }
@@ -103,9 +106,35 @@ func (p *Plan) BytesAfter(file File) ([]byte, error) {
 	return document.Bytes(), nil
 }
 
-// Settle works out every file's new content, the ledgers' records, and the rows.
-// The decisions on a file that cannot be edited become errors. prepare may adjust each edit first.
-func (p *Plan) Settle(prepare func(*Edit) (done bool)) {
+// Render works out every file's new content and the ledgers' records, and then makes the rows.
+// The decisions on a file that cannot be edited become errors. prepare may fill an edit in by itself.
+func (p *Plan) Render(prepare func(*Edit) (done bool)) {
+	for _, e := range p.gatherEdits() {
+		if prepare != nil && prepare(e) {
+			p.Edits = append(p.Edits, e)
+			continue
+		}
+		e.fit(p.State)
+		if len(e.Decisions) == 0 {
+			continue
+		}
+		err := e.render(p.State)
+		if err == nil {
+			p.Edits = append(p.Edits, e)
+			continue
+		}
+		for _, decision := range e.Decisions {
+			decision.Overrule(Error, kit.Broken, err.Error())
+		}
+	}
+	for _, decision := range p.Decisions {
+		decision.Route.Ledger.Revise(decision.Revisions)
+	}
+	p.Describe()
+}
+
+// gatherEdits sorts the decisions that write: one edit for each file, and the trees by themselves.
+func (p *Plan) gatherEdits() (edits []*Edit) {
 	byPath := map[string]*Edit{}
 	for _, decision := range p.Decisions {
 		if !decision.Action.Writes() {
@@ -118,36 +147,18 @@ func (p *Plan) Settle(prepare func(*Edit) (done bool)) {
 		path := p.State.Resolve(decision.Path)
 		if byPath[path] == nil {
 			byPath[path] = &Edit{File: decision.File, Private: decision.Route.Private}
-			p.Edits = append(p.Edits, byPath[path])
+			edits = append(edits, byPath[path])
 		}
 		byPath[path].Decisions = append(byPath[path].Decisions, decision)
 	}
-	p.Edits = slices.DeleteFunc(p.Edits, func(e *Edit) bool {
-		if prepare != nil && prepare(e) {
-			return false
-		}
-		err := e.render(p.State)
-		if err != nil {
-			for _, decision := range e.Decisions {
-				decision.Action, decision.Reason, decision.Revisions = Error, err.Error(), nil
-			}
-		}
-		return err != nil
-	})
-	for _, decision := range p.Decisions {
-		for _, revision := range decision.Revisions {
-			if revision.Now != nil {
-				decision.Ledger.Put(*revision.Now)
-			} else {
-				decision.Ledger.Drop(revision.Was.Address)
-			}
-		}
-	}
-	p.Describe()
+	return edits
 }
 
-// Seal adds the ledgers' own files to the edits. Nothing in the plan may change afterwards.
+// Seal verifies the plan and adds the ledgers' own files to its edits. Nothing in the plan may change afterwards.
 func (p *Plan) Seal() error {
+	if err := p.Verify(); err != nil {
+		return err
+	}
 	for _, ledger := range p.Ledgers {
 		now, err := ledger.encode()
 		if err != nil {
@@ -157,8 +168,12 @@ func (p *Plan) Seal() error {
 			p.Edits = append(p.Edits, &Edit{File: File{Path: ledger.Path}, Was: ledger.stored, Now: now, Private: !ledger.Portable})
 		}
 	}
+	p.sealed = true
 	return nil
 }
+
+// Sealed reports whether the plan has passed Seal. No other is ever applied.
+func (p *Plan) Sealed() bool { return p.sealed }
 
 // Empty reports whether applying the plan would write nothing, not even a ledger.
 func (p *Plan) Empty() bool { return len(p.Edits)+len(p.Trees) == 0 }
@@ -194,6 +209,9 @@ func (p *Plan) Refresh() error {
 		}
 		if err == nil {
 			err = e.render(now)
+		}
+		if err == nil && e.overflows() {
+			err = stale(e.Path)
 		}
 		if err != nil {
 			return err

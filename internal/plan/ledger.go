@@ -9,8 +9,8 @@ import (
 	"github.com/kitbag/kitbag/internal/kit"
 )
 
-// LedgerVersion is the format that this release writes.
-const LedgerVersion = 1
+// LedgerVersion is the format that this release writes. Version 1 reads as version 2 without origins, stances and inputs.
+const LedgerVersion = 2
 
 // ledgerKey holds our data, since the file may be another importer's too.
 const ledgerKey = "kitbag"
@@ -32,13 +32,26 @@ type Record struct {
 	Kind kit.Kind `json:"kind"`
 	Name string   `json:"name"`
 	// From is the source file or folder that the value came from.
-	From    string     `json:"from,omitempty"`
-	Lineage string     `json:"lineage,omitempty"`
-	Digest  kit.Digest `json:"digest"`
+	From string `json:"from,omitempty"`
+	// Inputs are the source's other files that fed the value, such as the one that bans a server's tool.
+	Inputs []string `json:"inputs,omitempty"`
+	// Origin is set if the source's item was itself a copy.
+	Origin  *kit.Origin `json:"origin,omitempty"`
+	Stance  kit.Stance  `json:"stance,omitempty"`
+	Lineage string      `json:"lineage,omitempty"`
+	Digest  kit.Digest  `json:"digest"`
 	// Fields holds a digest per field of a value that is merged by field.
 	Fields map[string]kit.Digest `json:"fields,omitempty"`
 	// Sources want the slot. The first owns it.
 	Sources []string `json:"sources"`
+}
+
+// Places returns all of the source's files and folders that fed the value.
+func (r *Record) Places() []string { return append([]string{r.From}, r.Inputs...) }
+
+// Item returns the item that the record was made for.
+func (r *Record) Item() kit.Item {
+	return kit.Item{Kind: r.Kind, Name: r.Name, From: kit.Position{Path: r.From}, Origin: r.Origin, Stance: r.Stance}
 }
 
 // Registration is what the ledger knows of one source. Package transfer gives the fields their meaning.
@@ -59,8 +72,6 @@ type Ledger struct {
 
 	records map[string]*Record
 	trees   map[treeOwner]string
-	// adopted marks the records that this run has taken over from another importer.
-	adopted map[string]bool
 	// stored is the file as it was read; nil if there was none.
 	stored []byte
 	// foreignOnly is set if the file exists without our key.
@@ -82,9 +93,14 @@ type ledgerBody struct {
 	Slots     []Record                `json:"slots"`
 }
 
+// NewLedger returns an empty ledger that is kept nowhere.
+func NewLedger() *Ledger {
+	return &Ledger{Sources: map[string]Registration{}, Variables: map[string]string{}, records: map[string]*Record{}, trees: map[treeOwner]string{}}
+}
+
 // Get returns the record of a slot.
 func (l *Ledger) Get(address Address) (Record, bool) {
-	if record := l.records[address.key()]; record != nil {
+	if record := l.records[address.MapKey()]; record != nil {
 		return *record, true
 	}
 	return Record{}, false
@@ -92,14 +108,25 @@ func (l *Ledger) Get(address Address) (Record, bool) {
 
 // Put adds or replaces a record.
 func (l *Ledger) Put(record Record) {
-	l.records[record.key()] = &record
+	l.records[record.MapKey()] = &record
 	if record.Form == FormTree {
 		l.trees[treeOwner{record.Sources[0], record.Kind, record.Name, record.From}] = record.Path
 	}
 }
 
 // Drop stops tracking a slot.
-func (l *Ledger) Drop(address Address) { delete(l.records, address.key()) }
+func (l *Ledger) Drop(address Address) { delete(l.records, address.MapKey()) }
+
+// Revise carries out changes to records.
+func (l *Ledger) Revise(revisions []Revision) {
+	for _, revision := range revisions {
+		if revision.Now != nil {
+			l.Put(*revision.Now)
+		} else {
+			l.Drop(revision.Was.Address)
+		}
+	}
+}
 
 // Records returns every record, in a fixed order. A record never changes: Put replaces it.
 func (l *Ledger) Records() []*Record {
@@ -112,14 +139,30 @@ func (l *Ledger) Records() []*Record {
 
 // TreeOf returns the folder that a source's item was written to.
 func (l *Ledger) TreeOf(source string, item kit.Item) (string, bool) {
-	dir, ok := l.trees[treeOwner{source, item.Kind, item.Name, l.absolute(l.relative(item.From.Path))}]
+	dir, ok := l.trees[treeOwner{source, item.Kind, item.Name, l.Absolute(l.Relative(item.From.Path))}]
 	return dir, ok
+}
+
+// RecordsOf returns the records of the slots that a source wants.
+func (l *Ledger) RecordsOf(source string) []*Record {
+	var records []*Record
+	for _, record := range l.records {
+		if slices.Contains(record.Sources, source) {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// Unregister drops what is remembered for repeating a source. Its records stay.
+func (l *Ledger) Unregister(source string) {
+	delete(l.Sources, source)
+	l.Paused = without(l.Paused, source)
 }
 
 // Forget stops tracking a source. What only it wanted becomes the user's own.
 func (l *Ledger) Forget(source string) {
-	delete(l.Sources, source)
-	l.Paused = without(l.Paused, source)
+	l.Unregister(source)
 	maps.DeleteFunc(l.Variables, func(place, _ string) bool { return strings.HasPrefix(place, source+" ") })
 	for key, was := range l.records {
 		record := *was

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kitbag/kitbag/internal/disk"
@@ -30,7 +31,8 @@ func ReadLedger(d *disk.Reader, at Location) (*Ledger, error) {
 }
 
 func parseLedger(at Location, data []byte) (*Ledger, error) {
-	ledger := &Ledger{Location: at, stored: data, records: map[string]*Record{}, trees: map[treeOwner]string{}, adopted: map[string]bool{}}
+	ledger := NewLedger()
+	ledger.Location, ledger.stored = at, data
 	if data == nil {
 		data = []byte(cmp.Or(at.Seed, "{}"))
 	}
@@ -53,7 +55,6 @@ func parseLedger(at Location, data []byte) (*Ledger, error) {
 	}
 	ledger.foreignOnly = ledger.stored != nil && ledger.Foreign[ledgerKey] == nil
 	delete(ledger.Foreign, ledgerKey)
-	ledger.Sources, ledger.Variables = map[string]Registration{}, map[string]string{}
 	ledger.Paused, ledger.Read.Sources, ledger.Read.Foreign = body.Paused, body.Sources, maps.Clone(ledger.Foreign)
 	maps.Copy(ledger.Sources, body.Sources)
 	maps.Copy(ledger.Variables, body.Variables)
@@ -61,24 +62,30 @@ func parseLedger(at Location, data []byte) (*Ledger, error) {
 		if record.Path == "" || record.Digest == "" || len(record.Sources) == 0 || at.Portable && !filepath.IsLocal(record.Path) {
 			return nil, fmt.Errorf("is damaged: its record of %s %q is incomplete or points outside the project", record.Kind, record.Name)
 		}
-		ledger.Put(record.withPaths(at.absolute))
+		ledger.Put(record.withPaths(at.Absolute))
 	}
 	return ledger, nil
 }
 
 func (r Record) withPaths(convert func(string) string) Record {
 	r.Path, r.Lock, r.From = convert(r.Path), convert(r.Lock), convert(r.From)
+	r.Inputs = slices.Clone(r.Inputs)
+	for i, path := range r.Inputs {
+		r.Inputs[i] = convert(path)
+	}
 	return r
 }
 
-func (at Location) absolute(path string) string {
+// Absolute returns the path that a ledger's name stands for.
+func (at Location) Absolute(path string) string {
 	if path == "" || filepath.IsAbs(path) || strings.Contains(path, "://") {
 		return path
 	}
 	return filepath.Join(at.Base, path)
 }
 
-func (at Location) relative(path string) string {
+// Relative returns a path as the ledger names it.
+func (at Location) Relative(path string) string {
 	if name, ok := disk.Within(at.Base, path); ok {
 		return name
 	}
@@ -117,7 +124,7 @@ func (l *Ledger) encode() ([]byte, error) {
 			file.WriteByte(',')
 		}
 		file.WriteString("\n      ")
-		if err := encoder.Encode(record.withPaths(l.relative)); err != nil {
+		if err := encoder.Encode(record.withPaths(l.Relative)); err != nil {
 			return nil, err
 		}
 		file.Truncate(file.Len() - len("\n"))

@@ -25,6 +25,15 @@ type Remark struct {
 // Add appends slots.
 func (o *Output) Add(slots ...Slot) { o.Slots = append(o.Slots, slots...) }
 
+// SlotPointers returns a pointer to each slot.
+func (o *Output) SlotPointers() []*Slot {
+	slots := make([]*Slot, len(o.Slots))
+	for i := range o.Slots {
+		slots[i] = &o.Slots[i]
+	}
+	return slots
+}
+
 // Leave records an item that gets no slot.
 func (o *Output) Leave(item kit.Item, code kit.Code, reason string) {
 	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Code: code, Reason: reason})
@@ -38,19 +47,13 @@ func (o *Output) LeaveRule(rule kit.Rule, reason string) {
 // LeaveKit records that the target has no place for any item of a kit.
 func (o *Output) LeaveKit(k *kit.Kit, reason string) {
 	for _, item := range k.Items() {
-		if item.Kind != kit.KindApproval {
-			o.Leave(item, kit.Unmapped, reason)
-		}
-	}
-	for _, rule := range k.Rules {
-		o.LeaveRule(rule, reason)
+		lostRule := item.Kind == kit.KindApproval && item.Stance.MayProhibit()
+		o.Leftovers = append(o.Leftovers, kit.Leftover{Item: *item, Code: kit.Unmapped, Reason: reason, Unenforced: lostRule})
 	}
 }
 
-// Fail records an item that cannot be written. What was written for its kind earlier stays as it is.
-func (o *Output) Fail(item kit.Item, cause error) {
-	o.Leftovers = append(o.Leftovers, kit.Leftover{Item: item, Code: kit.Broken, Reason: cause.Error(), Blinds: []kit.Kind{item.Kind}})
-}
+// Fail records an item that cannot be written. What was written for it earlier stays as it is.
+func (o *Output) Fail(item kit.Item, cause error) { o.Leave(item, kit.Broken, cause.Error()) }
 
 // Note adds a note.
 func (o *Output) Note(kind kit.Kind, text string) { o.Notes = append(o.Notes, Remark{kind, text}) }

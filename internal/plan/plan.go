@@ -38,44 +38,66 @@ type Route struct {
 	Target      string `json:"target"`
 	TargetTitle string `json:"target_title"`
 	To          string `json:"to"`
-	// Again is the command that imports just this route, to which --take or --keep can be added.
-	Again string `json:"command,omitempty"`
+	// Command runs just this route again, and takes the user's choices. Whoever asks for the route spells it.
+	Command string `json:"command,omitempty"`
 
 	// ID names the source in the target's ledger.
-	ID     string  `json:"-"`
+	ID string `json:"-"`
+	// Ledger is nil for a route whose copies are not tracked.
 	Ledger *Ledger `json:"-"`
 	// Root is the target's folder.
 	Root string `json:"-"`
-	// Area is what the source is made of. Nothing in it is ever written or removed.
-	Area disk.Area `json:"-"`
 	// Private targets get new configuration files that only their owner can read.
 	Private bool `json:"-"`
+	// Team is set if the files in Root are shared with other people.
+	Team bool `json:"-"`
+
+	// Area is what the source is made of. Nothing in it is ever written or removed.
+	Area disk.Area `json:"-"`
+	// Evidence is what the source is known not to have any more.
+	Evidence Evidence `json:"-"`
+	// Found lists the source's items, each of which must get a row.
+	Found []*kit.Item `json:"-"`
 }
 
-// Decision is what becomes of one slot for one source.
+// Decision is what becomes of one slot for one source. The slot's own Value is not used.
 type Decision struct {
-	Address
+	*Slot
 	Route  *Route
-	Item   kit.Item
-	Also   []kit.Item
 	Action Action
+	Code   kit.Code
 	Reason string
 	// Old is what the target holds and New what it is to hold or, in a conflict, what the source wants. nil is no value.
 	Old, New any
-	// Before and After place a new key or member.
-	Before, After any
+	// After is the member that a new one follows.
+	After any
 	// Prune is how many enclosing maps and lists go with a removal that empties them.
-	Prune  int
-	Secret bool
-
-	// Ledger is nil for an untracked slot.
-	Ledger *Ledger
-	// Revisions are the changes to the ledger that go with the decision.
+	Prune int
+	// Settles is set for a conflict that the user's choice of a side would end.
+	Settles bool
+	// Record is what the ledger knew of the slot, if anything.
+	Record *Record
+	// Revisions are the changes to the route's ledger that go with the decision.
 	Revisions []Revision
 }
 
 // Revision is a change to one record. Was or Now is nil where there is none.
 type Revision struct{ Was, Now *Record }
+
+// Matters reports whether a revision changes what is tracked, and not just how a record describes its item.
+func (r Revision) Matters() bool {
+	return r.Was == nil || r.Now == nil || r.Was.Digest != r.Now.Digest || !slices.Equal(r.Was.Sources, r.Now.Sources)
+}
+
+// Changes reports whether there is anything to undo about the decision.
+func (d *Decision) Changes() bool {
+	return d.Action.Writes() || slices.ContainsFunc(d.Revisions, Revision.Matters)
+}
+
+// Overrule turns a decision into one that changes neither the target nor the ledger.
+func (d *Decision) Overrule(action Action, code kit.Code, reason string) {
+	d.Action, d.Code, d.Reason, d.Revisions = action, code, reason, nil
+}
 
 // Row is one item of a plan.
 type Row struct {
@@ -87,11 +109,15 @@ type Row struct {
 	From   string   `json:"from"`
 	Line   int      `json:"line,omitempty"`
 	To     string   `json:"to"`
+	Code   kit.Code `json:"code"`
 	Reason string   `json:"reason"`
 	Notes  []string `json:"notes"`
+	// Origin is set for an item that the source had as a copy.
+	Origin   *kit.Origin `json:"origin,omitempty"`
+	Personal bool        `json:"personal,omitempty"`
 	// Unenforced marks a deny or ask rule that the target will not honour.
 	Unenforced bool `json:"unenforced,omitempty"`
-	// Settles is set for a conflict that --take or --keep can settle.
+	// Settles is set for a conflict that the user's choice of a side would end.
 	Settles bool   `json:"settles,omitempty"`
 	Diff    string `json:"diff,omitempty"`
 	// Route is an index into the report's routes.
@@ -124,7 +150,7 @@ type Plan struct {
 	Report
 	Decisions []*Decision
 	Ledgers   []*Ledger
-	// Edits and Trees are filled in by Settle.
+	// Edits and Trees are filled in by Render.
 	Edits []*Edit
 	Trees []*Decision
 
@@ -134,6 +160,7 @@ type Plan struct {
 	written   map[string]*Decision
 	keysAfter map[*Decision]string
 	leftovers []leftover
+	sealed    bool
 }
 
 type leftover struct {
@@ -154,27 +181,45 @@ func (p *Plan) Leave(route *Route, leftovers ...kit.Leftover) {
 	}
 }
 
-// Add appends a decision.
-func (p *Plan) Add(d *Decision) {
-	p.Decisions = append(p.Decisions, d)
-	if d.Action.Writes() {
-		p.written[p.resolved(d.Address)] = d
+// Add appends decisions.
+func (p *Plan) Add(decisions ...*Decision) {
+	p.Decisions = append(p.Decisions, decisions...)
+	for _, d := range decisions {
+		if d.Action.Writes() {
+			p.written[p.Landing(d.Address)] = d
+		}
+	}
+}
+
+// Written returns the decision that writes a slot, by whatever path, or nil.
+func (p *Plan) Written(at Address) *Decision {
+	if len(p.written) == 0 {
+		return nil
+	}
+	return p.written[p.Landing(at)]
+}
+
+// Track makes a ledger part of the plan, so that its changes are saved.
+func (p *Plan) Track(ledger *Ledger) {
+	if !slices.Contains(p.Ledgers, ledger) {
+		p.Ledgers = append(p.Ledgers, ledger)
 	}
 }
 
 // Forget stops tracking a route's source, in a way that can be undone.
 func (p *Plan) Forget(route *Route) {
-	p.Ledgers = append(p.Ledgers, route.Ledger)
+	p.Track(route.Ledger)
 	records := route.Ledger.Records()
 	route.Ledger.Forget(route.ID)
 	for _, was := range records {
-		if slices.Contains(was.Sources, route.ID) {
-			revision := Revision{Was: was}
-			if now, shared := route.Ledger.Get(was.Address); shared {
-				revision.Now = &now
-			}
-			p.Add(&Decision{Address: was.Address, Route: route, Item: kit.Item{Kind: was.Kind, Name: was.Name}, Action: Keep, Ledger: route.Ledger, Revisions: []Revision{revision}})
+		if !slices.Contains(was.Sources, route.ID) {
+			continue
 		}
+		revision := Revision{Was: was}
+		if now, shared := route.Ledger.Get(was.Address); shared {
+			revision.Now = &now
+		}
+		p.Add(&Decision{Slot: &Slot{Address: was.Address, Item: was.Item()}, Route: route, Action: Keep, Revisions: []Revision{revision}})
 	}
 }
 
@@ -191,7 +236,7 @@ func (p *Plan) KeyAfter(d *Decision) string {
 	// One pass answers for all the removals in this map.
 	for _, pair := range slices.Backward(edit.Pairs(parent)) {
 		at.Keys[last] = pair.Key
-		if other := p.written[p.resolved(at)]; other != nil && other.New == nil {
+		if other := p.Written(at); other != nil && other.Action == Remove {
 			p.keysAfter[other] = next
 		} else {
 			next = pair.Key
@@ -200,7 +245,8 @@ func (p *Plan) KeyAfter(d *Decision) string {
 	return p.keysAfter[d]
 }
 
-func (p *Plan) resolved(at Address) string {
+// Landing is equal for two addresses that lead to one slot.
+func (p *Plan) Landing(at Address) string {
 	at.Path = p.State.Resolve(at.Path)
-	return at.key()
+	return at.MapKey()
 }

@@ -12,9 +12,9 @@ import (
 )
 
 // weight orders actions by how much they say about an item with several slots.
-var weight = map[Action]int{Unchanged: 0, Keep: 1, Add: 2, Remove: 2, Update: 3, Conflict: 4, Error: 5}
+var weight = map[Action]int{Unchanged: 0, Keep: 1, Add: 2, Remove: 2, Update: 3, Unmapped: 4, Conflict: 5, Error: 6}
 
-// Describe makes the rows of the decisions and leftovers. Settle calls it.
+// Describe makes the rows of the decisions and leftovers. Render calls it.
 func (p *Plan) Describe() {
 	type identity struct {
 		route *Route
@@ -24,7 +24,7 @@ func (p *Plan) Describe() {
 	}
 	places := map[identity]int{}
 	for _, decision := range p.Decisions {
-		for n, item := range append([]kit.Item{decision.Item}, decision.Also...) {
+		for n, item := range decision.Items() {
 			key := identity{decision.Route, item.Kind, item.Name, item.From.Path}
 			i, known := places[key]
 			if !known {
@@ -35,8 +35,8 @@ func (p *Plan) Describe() {
 		}
 	}
 	for _, left := range p.leftovers {
-		row := p.row(left.route, left.Item, Action(left.Code))
-		row.Reason, row.Unenforced = left.Reason, left.Unenforced
+		row := p.row(left.route, left.Item, actionFor(left.Code))
+		row.Code, row.Reason, row.Unenforced = left.Code, left.Reason, left.Unenforced
 		p.Rows = append(p.Rows, row)
 	}
 	for i := range p.Rows {
@@ -45,7 +45,8 @@ func (p *Plan) Describe() {
 		for i, note := range row.Notes {
 			row.Notes[i] = secret.MaskProse(note)
 		}
-		if p.Summary[row.Action]++; row.Action == Conflict {
+		p.Summary[row.Action]++
+		if row.Action == Conflict && row.Code != kit.MassRemoval && row.Code != kit.TooLarge {
 			row.Diff = p.diff(row.Decisions)
 		}
 	}
@@ -56,7 +57,8 @@ func (p *Plan) Describe() {
 
 func (p *Plan) row(route *Route, item kit.Item, action Action) Row {
 	return Row{Source: route.Source, Target: route.Target, Route: slices.Index(p.Routes, route), Kind: item.Kind, Name: secret.MaskProse(item.Name),
-		Action: action, From: p.disk.Show(item.From.Path), Line: item.From.Line, Notes: append([]string{}, item.Notes...)}
+		Action: action, From: p.disk.Show(item.From.Path), Line: item.From.Line, Notes: append([]string{}, item.Notes...),
+		Origin: item.Origin, Personal: item.Audience == kit.Personal}
 }
 
 // include adds a decision to a row. Only the row of the slot's own item shows its diff and settles it.
@@ -73,13 +75,37 @@ func (p *Plan) include(r *Row, decision *Decision, item kit.Item, own bool) {
 		if r.Action != "" && action == Remove {
 			action = Update
 		}
-		r.Action, r.Reason, r.To = action, decision.Reason, p.place(decision)
+		r.Action, r.Code, r.Reason, r.To = action, decision.Code, decision.Reason, p.place(decision)
 	case r.Action == Remove && action != Remove || r.Action == Add && action == Remove:
-		r.Action, r.Reason = Update, ""
+		r.Action, r.Code, r.Reason = Update, "", ""
 	case own && action == r.Action && decision.Form == FormKey && strings.HasPrefix(r.To, p.fileOf(decision)+" "):
 		r.To = p.fileOf(decision) // no one key stands for several
 	}
-	r.Settles = r.Settles || own && action == Conflict && decision.Ledger != nil
+	r.Settles = r.Settles || own && decision.Settles
+	r.Unenforced = r.Unenforced || own && decision.lacksProhibition()
+}
+
+// lacksProhibition reports whether the target goes without a rule or hook that its source still has.
+func (d *Decision) lacksProhibition() bool {
+	wanted := d.New != nil && d.Item.Kind.Info().Policy && d.Item.Stance == kit.Prohibits
+	return wanted && (d.Code == kit.Deleted || d.Code == kit.Edited)
+}
+
+// actionFor returns the action of an item that is left behind.
+func actionFor(code kit.Code) Action {
+	switch code {
+	case kit.Present, kit.Redundant:
+		return Unchanged
+	case kit.Skipped, kit.Unread, kit.Excluded, kit.HeldBack, kit.NeedsSecrets, kit.Disabled, kit.KeptPersonal, kit.NeedsConvert:
+		return Skip
+	case kit.Unmapped, kit.CannotRestrict, kit.TooLarge:
+		return Unmapped
+	case kit.Clashing, kit.Linked:
+		return Conflict
+	case kit.TargetsOwn:
+		return Keep
+	}
+	return Error
 }
 
 // fileOf names a slot's file, from the target's folder.

@@ -1,5 +1,4 @@
-// Package plan decides what a run does. It compares what the sources want, what the ledger
-// says was last written, and what the target holds now. It writes nothing.
+// Package plan is what a run does, as a value: slots, the ledger, decisions and rows. It decides nothing and writes nothing.
 package plan
 
 import (
@@ -41,15 +40,15 @@ type Address struct {
 	By string `json:"by,omitempty"`
 }
 
-// key is equal for equal addresses.
-func (a Address) key() string {
+// MapKey is equal for equal addresses.
+func (a Address) MapKey() string {
 	return a.Path + "\x00" + strings.Join(a.Keys, "\x00") + "\x01" + a.ID
 }
 
-// list is equal for the members of one list.
-func (a Address) list() string {
+// ListKey is equal for the members of one list.
+func (a Address) ListKey() string {
 	a.ID = a.By
-	return a.key()
+	return a.MapKey()
 }
 
 // Holding returns the address that a value has: a member's depends on the value.
@@ -91,6 +90,10 @@ type Slot struct {
 	Before any
 	// Merge lets edits on both sides be merged by field.
 	Merge bool
+	// Unique texts are not added where another key of their file will hold the same.
+	Unique bool
+	// Limit, if set, is the size in bytes at which the agent cuts the slot's file off.
+	Limit int
 	// Replaces allows replacing a value that kitbag did not write, such as an untouched default.
 	Replaces bool
 	// Untracked slots stay out of the ledger: they can be undone, but no sync updates or removes them.
@@ -102,6 +105,9 @@ type Slot struct {
 	// Advice is added to the reason for a conflict.
 	Advice string
 }
+
+// Items returns the slot's own item, and then the others that its value carries.
+func (s *Slot) Items() []kit.Item { return append([]kit.Item{s.Item}, s.Also...) }
 
 // WholeFile returns a slot for all of a file.
 func WholeFile(item kit.Item, path string, content []byte) Slot {

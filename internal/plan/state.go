@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/kitbag/kitbag/internal/disk"
@@ -31,6 +32,19 @@ func NewState(d *disk.Reader) *State {
 
 // Resolve returns where a write to path lands.
 func (s *State) Resolve(path string) string { return s.links.Resolve(path) }
+
+// IsLink reports whether a whole file or folder is a link, or has one inside it.
+func (s *State) IsLink(at Address) bool {
+	return at.Syntax == "" && (s.disk.IsLink(at.Path) || at.Form == FormTree && len(s.disk.LinksIn(at.Path)) > 0)
+}
+
+// HasContainer reports whether there is the file that holds a key or member, or the folder that holds a whole file or folder.
+func (s *State) HasContainer(at Address) bool {
+	if at.Syntax == "" {
+		return s.disk.Exists(filepath.Dir(at.Path))
+	}
+	return s.disk.Exists(at.Path)
+}
 
 // Touches reports whether a change to a slot could reach into an area, by its own path or by a link inside it.
 func (s *State) Touches(at Address, area disk.Area) bool {
@@ -104,15 +118,41 @@ func (s *State) Value(at Address) (any, error) {
 		value, _ := l.document.Get(at.Keys...)
 		return value, nil
 	}
-	index, ok := l.lists[at.list()]
+	index, ok := l.lists[at.ListKey()]
 	if !ok {
 		index = map[string]any{}
 		for _, member := range s.members(at) {
 			index[at.identify(member)] = member
 		}
-		l.lists[at.list()] = index
+		l.lists[at.ListKey()] = index
 	}
 	return index[at.ID], nil
+}
+
+// Neighbours returns all that the map of a key holds, or the list of a member.
+func (s *State) Neighbours(at Address) (held []Held) {
+	if at.Form == FormMember {
+		for _, member := range s.members(at) {
+			held = append(held, Held{at.Holding(member), member})
+		}
+		return held
+	}
+	document, err := s.Document(at.File)
+	if err != nil {
+		return nil
+	}
+	above := at.Keys[:len(at.Keys)-1]
+	for _, pair := range edit.Pairs(document.Root(), above...) {
+		at.Keys = append(slices.Clip(above), pair.Key)
+		held = append(held, Held{at, pair.Value})
+	}
+	return held
+}
+
+// Held is a value that a target has, and where.
+type Held struct {
+	Address
+	Value any
 }
 
 // members returns the list that a member belongs in.

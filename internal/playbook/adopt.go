@@ -62,8 +62,8 @@ func (p Project) Literals(prefix string) (found []Literal) {
 	return found
 }
 
-// RewriteJob returns the job that puts references in the place of credentials, and changes no other byte.
-func (p Project) RewriteJob(literals []Literal) (transfer.Job, error) {
+// Rewrite plans to put references in the place of credentials, and to change no other byte.
+func (p Project) Rewrite(engine *transfer.Engine, literals []Literal) error {
 	byFile := map[string][]Literal{}
 	for _, literal := range literals {
 		if literal.Reference != "" {
@@ -74,15 +74,16 @@ func (p Project) RewriteJob(literals []Literal) (transfer.Job, error) {
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
 		content, err := p.rewritten(path, byFile[path])
 		if err != nil {
-			return transfer.Job{}, err
+			return err
 		}
-		slot := plan.WholeFile(kit.Item{Kind: kit.KindSetting, Name: p.Disk.Show(path)}, path, content)
+		slot := plan.WholeFile(kit.Generated(kit.KindSetting, p.Disk.Show(path), ""), path, content)
 		slot.Replaces, slot.Secret = true, true
 		out.Add(slot)
 	}
 	out.Step(kit.KindSetting, "Let keys read these secrets on the playbook's Secrets page, then start your agent with 'kitbag secrets run -- AGENT'.")
-	target := transfer.End{Agent: &agent.Agent{Name: "files", Title: "references"}, Place: p.Place}
-	return transfer.Job{Routes: []transfer.Route{{Source: hubEnd("", "Literal secrets"), Target: writing(target, out), ID: "adopt", Once: true, Provide: func(*plan.Plan) *kit.Kit { return &kit.Kit{} }}}}, nil
+	route := &plan.Route{Source: hubID, SourceTitle: "Literal secrets", Target: "files", TargetTitle: "references",
+		To: p.Disk.Show(p.Place.Project), ID: "adopt", Root: p.Place.Project}
+	return engine.Put(transfer.Handover{Route: route, Output: out})
 }
 
 func (p Project) rewritten(path string, literals []Literal) ([]byte, error) {

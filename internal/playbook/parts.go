@@ -78,7 +78,8 @@ var subagentsKey = []string{"kitbag", "subagents"}
 // hubParts spells a hub's playbook as the slots of the store. It is somebody else's content, so every name is checked.
 func (p Project) hubParts(book Fetched) (out plan.Output, secrets []kit.Secret) {
 	item := func(kind kit.Kind, name string) kit.Item {
-		return kit.Item{Kind: kind, Name: name, From: kit.Position{Path: book.Address + "/playbooks/" + book.GUID + "/" + string(kind) + "/" + url.PathEscape(name)}}
+		// A server's credentials are taken out below. The rest arrives as its authors published it.
+		return kit.Generated(kind, name, book.Address+"/playbooks/"+book.GUID+"/"+string(kind)+"/"+url.PathEscape(name))
 	}
 	file := func(item kit.Item, name, text string) {
 		slot := plan.WholeFile(item, p.Path(name), []byte(text))
@@ -120,8 +121,7 @@ func (p Project) hubParts(book Fetched) (out plan.Output, secrets []kit.Secret) 
 func (p Project) hubServer(out *plan.Output, item kit.Item, sent client.Server, namer *secret.Namer) []kit.Secret {
 	if !sent.IsWhole() {
 		reason := "the hub withholds its configuration; ask a member to mark it public, or write your own entry in " + store.ServersFile
-		// The server still exists, so an entry from an earlier pull stays.
-		out.Leftovers = append(out.Leftovers, kit.Leftover{Item: item, Code: kit.Skipped, Reason: reason, Holds: true})
+		out.Leave(item, kit.Skipped, reason)
 		return nil
 	}
 	entry := edit.Pairs(edit.FromJSON(string(sent.Config)))

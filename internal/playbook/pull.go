@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/kitbag/kitbag/internal/agent"
-	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/disk"
@@ -17,44 +16,20 @@ import (
 
 const hubID = "hub"
 
-func hubEnd(address, name string) transfer.End {
-	return transfer.End{Agent: &agent.Agent{Name: hubID, Title: name}, Place: agent.Place{Agent: hubID, Root: address}}
+// hubSender names a hub as a source.
+func hubSender(address, title string) transfer.Sender {
+	return transfer.Sender{Title: title, Place: agent.Place{Agent: hubID, Root: address}}
 }
 
-// spelled is a writer whose slots are already made.
-type spelled struct {
-	plan.Output
-	// manifest is set for a playbook, whose manifest follows its store.
-	manifest *agent.Target
-}
-
-func (s spelled) Render(agent.Input) plan.Output { return s.Output }
-
-func (s spelled) Finish(p *plan.Plan) plan.Output {
-	if s.manifest == nil {
-		return plan.Output{}
-	}
-	return store.Manifest(s.manifest, p, nil)
-}
-
-// writing returns an end that gets the given slots.
-func writing(end transfer.End, out plan.Output) transfer.End {
-	end.Agent = new(*end.Agent)
-	end.Agent.NewWriter = func(t *agent.Target) agent.Writer {
-		if end.Agent.Name == store.Name {
-			return spelled{out, t}
-		}
-		return spelled{Output: out}
-	}
-	return end
-}
-
-// PullJob returns the job that brings a hub's playbook into the store.
-func (p Project) PullJob(book Fetched) transfer.Job {
+// Pull plans to bring a hub's playbook into the store. command runs the same pull again.
+func (p Project) Pull(engine *transfer.Engine, book Fetched, command string) error {
+	route := transfer.NewRoute(p.Disk, hubSender(book.Address, book.Name), p.End)
+	// A hub lists all that it has. The ledger, which is shared, names no place outside the project.
+	route.ID, route.Command, route.Evidence = hubID, command, plan.Complete("")
 	out, secrets := p.hubParts(book)
 	file := plan.File{Path: p.Path(LinkFile), Syntax: edit.JSON}
 	for _, pair := range [][2]string{{"url", book.Address}, {"playbookId", book.ID}, {"guid", book.GUID}, {"name", book.Name}} {
-		slot := file.Key(kit.Item{Kind: kit.KindSetting, Name: "link to the hub"}, pair[1], pair[0])
+		slot := file.Key(kit.Generated(kit.KindSetting, "link to the hub", ""), pair[1], pair[0])
 		slot.Untracked, slot.Replaces = true, true
 		out.Add(slot)
 	}
@@ -68,15 +43,18 @@ func (p Project) PullJob(book Fetched) transfer.Job {
 	})
 	// Another client's push may have dropped the part of the config that holds subagents. That deleted none.
 	if _, kept := edit.Lookup(edit.FromJSON(string(book.Config)), subagentsKey...); !kept && p.Disk.IsDir(p.Path(store.SubagentsDir)) {
-		out.Leftovers = append(out.Leftovers, kit.Leftover{Item: kit.Item{Kind: kit.KindSubagent, Name: store.SubagentsDir}, Code: kit.Skipped,
-			Reason: "the hub has none, so those here stay", Blinds: []kit.Kind{kit.KindSubagent}})
+		out.Leave(kit.Item{Kind: kit.KindSubagent, Name: store.SubagentsDir}, kit.Skipped, "the hub has none, so those here stay")
+		delete(route.Evidence.Kinds, kit.KindSubagent)
 	}
 	p.reportClashes(&out)
 	for _, kind := range []kit.Kind{kit.KindSkill, kit.KindServer, kit.KindInstructions, kit.KindSubagent} {
 		out.Step(kind, "Run 'kitbag sync --apply' to carry this into your agents.")
 	}
-	return transfer.Job{Routes: []transfer.Route{{Source: hubEnd(book.Address, book.Name), Target: writing(p.End, out), ID: hubID, Ledger: p.hubLedger(book.Playbook), Adopts: true,
-		Again: "kitbag pull " + book.GUID + " " + approval.Quote(p.Place.Project) + " --apply", Provide: func(*plan.Plan) *kit.Kit { return &kit.Kit{Secrets: secrets} }}}}
+	err := engine.Put(transfer.Handover{Route: route, Output: out, LedgerAt: p.hubLedger(book.Playbook), Secrets: secrets})
+	if err == nil {
+		engine.PutAfter(route, store.Manifest(p.Disk, p.Place, engine.Plan, nil))
+	}
+	return err
 }
 
 // reportClashes looks at every Hermes profile that reads the store, where a pulled skill is live at once.

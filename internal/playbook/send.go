@@ -37,20 +37,19 @@ func (push *Push) Send(ctx context.Context, hub *client.Client, journal *apply.J
 	}
 	hub.Revision = push.book.Revision
 	config := slices.Clone(edit.Pairs(edit.FromJSON(string(push.book.Config))))
-	for _, step := range push.steps {
+	for _, step := range push.Decisions {
 		if step.Action.Writes() {
 			if err = push.send(ctx, hub, step, &config); err != nil {
 				err = fmt.Errorf("the %s %s was not pushed, nor what follows it: %w", step.Item.Kind, step.Item.Name, err)
 				break
 			}
 		}
-		if step.Action == plan.Remove {
-			ledger.Drop(step.Address)
-		} else if step.Action.Writes() || step.Action == plan.Unchanged {
-			slot := plan.Slot{Address: step.Address, Item: step.Item, Value: step.New, Merge: step.Item.Kind == kit.KindServer}
-			slot.Item.From = kit.Position{}
-			ledger.Put(slot.Record(hubID))
+		for _, revision := range step.Revisions {
+			if revision.Now != nil {
+				revision.Now.From = "" // to the next pull, it comes from the hub
+			}
 		}
+		ledger.Revise(step.Revisions)
 	}
 	manifest, _ := push.project.Disk.ReadText(push.project.Path(store.ManifestFile))
 	if value := edit.FromJSON(secret.MaskProse(manifest)); err == nil && push.Writes() > 0 && value != nil {
@@ -60,7 +59,7 @@ func (push *Push) Send(ctx context.Context, hub *client.Client, journal *apply.J
 	push.Applied = err == nil
 	// The hub cannot be undone from here, so neither is the note of it.
 	noting := plan.New(push.project.Disk)
-	noting.Ledgers = []*plan.Ledger{ledger}
+	noting.Track(ledger)
 	failure := noting.Seal()
 	if failure == nil {
 		failure = journal.Commit(context.WithoutCancel(ctx), noting, "push")

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/kitbag/kitbag/internal/agent"
-	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/convert"
 	"github.com/kitbag/kitbag/internal/agent/hermes"
 	"github.com/kitbag/kitbag/internal/agent/registry"
@@ -54,55 +53,89 @@ func manifestName(known *agent.Agent) string { return strings.TrimSuffix(known.N
 // readsStore is the target whose agent reads the store itself, and needs nothing written.
 const readsStore = "grok"
 
-// SyncJob returns the job that carries the store into the named targets, or into those that its manifest enables.
-func (p Project) SyncJob(names []string, profile string) (job transfer.Job, err error) {
+// Targets are the agents that the user has named.
+type Targets struct {
+	Names []string
+	// Profile is Hermes's.
+	Profile string
+	// Command returns the command that runs the same again for one agent.
+	Command func(agent string) string
+}
+
+// Sync plans to carry the store into the named targets, or into those that its manifest enables.
+// Without a manifest, the store is first gathered from the agents that the project uses.
+func (p Project) Sync(engine *transfer.Engine, targets Targets) error {
 	manifest, err := p.Disk.ReadDocument(edit.JSON, p.Path(store.ManifestFile))
 	if err != nil {
-		return job, err
+		return err
 	}
 	var sources []transfer.End
 	if !p.Disk.Exists(p.Path(store.ManifestFile)) {
-		sources = p.agentsInUse(profile)
+		sources = p.agentsInUse(targets.Profile)
 	}
-	asked := len(names) > 0
-	for _, target := range edit.List(manifest.Root(), "spec", "targets") {
-		if !asked && edit.Text(target, "enabled") == "true" {
+	asked := len(targets.Names) > 0
+	if !asked {
+		targets.Names = usualTargets(manifest.Root(), sources)
+	}
+	ends, enabled, err := p.locateTargets(engine.Plan, targets, asked)
+	if err != nil {
+		return err
+	}
+	for _, end := range slices.Concat(sources, ends) {
+		end.Forbid(p.Disk)
+	}
+	var gathered []transfer.Delivery
+	for _, source := range sources {
+		gathered = append(gathered, p.gather(source))
+	}
+	engine.Copy(gathered...)
+	route := transfer.NewRoute(p.Disk, p.Sender(), p.End)
+	err = engine.Put(transfer.Handover{Route: route, Output: store.Manifest(p.Disk, p.Place, engine.Plan, enabled)})
+	if err != nil || len(ends) == 0 {
+		return err
+	}
+	return engine.Deliver(p.deploy(engine.Plan, ends, targets.Command)...)
+}
+
+// usualTargets names the agents that a manifest enables, and those that a new store is gathered from.
+func usualTargets(manifest any, sources []transfer.End) (names []string) {
+	for _, target := range edit.List(manifest, "spec", "targets") {
+		if edit.Text(target, "enabled") == "true" {
 			names = append(names, edit.Text(target, "type"))
 		}
 	}
 	for _, source := range sources {
-		if job.Routes = append(job.Routes, p.gather(source)); !asked {
-			names = append(names, source.Agent.Name)
-		}
+		names = append(names, source.Agent.Name)
 	}
-	var enabled []string
-	var targets []transfer.End
-	for _, name := range names {
+	return names
+}
+
+// locateTargets returns the targets that can be written, and the names for the manifest. The others get a note in the plan.
+func (p Project) locateTargets(notes *plan.Plan, targets Targets, asked bool) (ends []transfer.End, enabled []string, err error) {
+	note := func(text string) { notes.Notes = append(notes.Notes, text) }
+	for _, name := range targets.Names {
 		known, err := registry.Find(name)
+		writable := err == nil && known.NewWriter != nil && known.Name != store.Name
 		switch {
 		case name == readsStore:
 			enabled = append(enabled, name)
-			job.Notes = append(job.Notes, "Grok reads AGENTS.md and .agents/skills itself, so nothing is written for it.")
-		case (err != nil || known.NewWriter == nil || known.Name == store.Name) && asked:
-			return job, UnknownTarget{name}
-		case err != nil || known.NewWriter == nil || known.Name == store.Name:
-			job.Notes = append(job.Notes, "The manifest enables the target "+name+", which kitbag cannot write to.")
-		case !slices.ContainsFunc(targets, func(other transfer.End) bool { return other.Agent == known }):
-			place, err := known.Locate(p.Disk, p.query(known, profile))
+			note("Grok reads AGENTS.md and .agents/skills itself, so nothing is written for it.")
+		case !writable && asked:
+			return nil, nil, UnknownTarget{name}
+		case !writable:
+			note("The manifest enables the target " + name + ", which kitbag cannot write to.")
+		case !slices.ContainsFunc(ends, func(other transfer.End) bool { return other.Agent == known }):
+			place, err := known.Locate(p.Disk, p.query(known, targets.Profile))
 			if err != nil {
-				return job, err
+				return nil, nil, err
 			}
-			targets, enabled = append(targets, transfer.End{Agent: known, Place: place}), append(enabled, manifestName(known))
+			ends, enabled = append(ends, transfer.End{Agent: known, Place: place}), append(enabled, manifestName(known))
 		}
 	}
-	if len(names) == 0 {
-		job.Notes = append(job.Notes, "No target is enabled yet. Name some, as in 'kitbag sync --target=hermes,claude'.")
+	if len(targets.Names) == 0 {
+		note("No target is enabled yet. Name some, as in 'kitbag sync --target=hermes,claude'.")
 	}
-	// The manifest follows the store, so it is written by a route into the store that carries nothing.
-	job.Routes = append(job.Routes, transfer.Route{Source: p.End, Target: p.End, ID: "manifest", Once: true,
-		Provide: func(*plan.Plan) *kit.Kit { return &kit.Kit{} }, Adjust: func(options *agent.Options) { options.Targets = enabled }})
-	job.Routes = append(job.Routes, p.deploy(targets)...)
-	return job, nil
+	return ends, enabled, nil
 }
 
 // UnknownTarget is the error for a target that cannot be written.
@@ -130,63 +163,62 @@ func (p Project) agentsInUse(profile string) (found []transfer.End) {
 	return found
 }
 
-// gather returns the route that starts the store from what one agent's folders hold. Nothing personal goes.
-func (p Project) gather(source transfer.End) transfer.Route {
-	shared := func(item kit.Item) bool {
+// gather returns what one agent's folders give to a new store. Nothing personal goes.
+func (p Project) gather(source transfer.End) transfer.Delivery {
+	read := source.Read(p.Disk, agent.Options{})
+	isOutside := func(item kit.Item) bool {
 		name, inside := disk.Within(p.Place.Project, item.From.Path)
-		return inside && !strings.Contains(name, ".local.") && !strings.HasPrefix(name, store.SkillsDir)
+		return !inside || read.IsPersonal(item.From.Path) || strings.HasPrefix(name, store.SkillsDir)
 	}
-	return transfer.Route{Source: source, Target: p.End, ID: source.Agent.Name, Once: true, Provide: func(*plan.Plan) *kit.Kit {
-		all := source.Read(p.Disk, agent.Options{}).Kit
-		k := &kit.Kit{Secrets: all.Secrets, Skills: slices.DeleteFunc(all.Skills, func(skill kit.Skill) bool { return !shared(skill.Item) })}
-		k.Leftovers = slices.DeleteFunc(all.Leftovers, func(left kit.Leftover) bool {
-			return left.Kind != kit.KindSkill && (left.Kind != kit.KindServer || p.Place.Part == store.Global) || !shared(left.Item)
-		})
-		if p.Place.Part == store.Global {
-			return k
-		}
-		k.Servers = slices.DeleteFunc(all.Servers, func(server kit.Server) bool { return !shared(server.Item) })
-		k.Subagents = slices.DeleteFunc(all.Subagents, func(subagent kit.Subagent) bool { return !shared(subagent.Item) })
-		// A server must not reach other agents without the rules that hold its tools back.
-		k.Rules = slices.DeleteFunc(all.Rules, func(rule kit.Rule) bool {
-			return rule.Subject != kit.MCPTool || rule.Effect != kit.Deny || !shared(rule.Item)
-		})
-		// Beside an AGENTS.md, an agent's own file is there because it differs.
-		if !p.Disk.Exists(p.Path(store.InstructionsFile)) && len(all.Texts) > 0 && shared(all.Texts[0].Item) && convert.Scope(all.Texts[0]) == "" {
-			k.Texts = all.Texts[:1]
-		}
-		return k
-	}}
+	all, isGlobal := read.Kit, p.Place.Part == store.Global
+	k := &kit.Kit{Secrets: all.Secrets, Skills: slices.DeleteFunc(all.Skills, func(skill kit.Skill) bool { return isOutside(skill.Item) })}
+	k.Leftovers = slices.DeleteFunc(all.Leftovers, func(left kit.Leftover) bool {
+		isGathered := left.Kind == kit.KindSkill || left.Kind == kit.KindServer && !isGlobal
+		return !isGathered || isOutside(left.Item)
+	})
+	// Some agents load the store's own files too. Those are the target here.
+	storeFiles := map[string]bool{p.Path(".agents"): true, p.Path(store.InstructionsFile): true}
+	k.Reading.Sought = slices.DeleteFunc(all.Reading.Sought, func(path string) bool { return disk.AtOrBelow(storeFiles, path) })
+	terms := transfer.Terms{Target: transfer.End{Agent: store.WithoutManifest(), Place: p.Place}, ID: source.Agent.Name}
+	delivery := transfer.Delivery{Sender: source.Sender(), Kit: k, Terms: terms}
+	if isGlobal {
+		return delivery
+	}
+	k.Servers = slices.DeleteFunc(all.Servers, func(server kit.Server) bool { return isOutside(server.Item) })
+	k.Subagents = slices.DeleteFunc(all.Subagents, func(subagent kit.Subagent) bool { return isOutside(subagent.Item) })
+	// A server must not reach other agents without the rules that hold its tools back.
+	k.Rules = slices.DeleteFunc(all.Rules, func(rule kit.Rule) bool {
+		return rule.Subject != kit.MCPTool || rule.Effect != kit.Deny || isOutside(rule.Item)
+	})
+	// Beside an AGENTS.md, an agent's own file is there because it differs.
+	hasMainText := len(all.Texts) > 0 && !isOutside(all.Texts[0].Item) && convert.Scope(all.Texts[0]) == ""
+	if hasMainText && !p.Disk.Exists(p.Path(store.InstructionsFile)) {
+		k.Texts = all.Texts[:1]
+	}
+	return delivery
 }
 
-// deploy returns a route from the store into each target.
-func (p Project) deploy(targets []transfer.End) (routes []transfer.Route) {
-	var read *kit.Kit
-	copies := slices.ContainsFunc(targets, func(target transfer.End) bool { return target.Agent.Name != hermes.Name })
+// deploy returns a delivery to each target of the store as the plan so far leaves it.
+func (p Project) deploy(soFar *plan.Plan, targets []transfer.End, command func(agent string) string) (deliveries []transfer.Delivery) {
+	needsFiles := slices.ContainsFunc(targets, func(target transfer.End) bool { return target.Agent.Name != hermes.Name })
+	k := store.After(p.Disk, soFar, p.Place, needsFiles)
+	shown := secret.Scrub(&kit.Kit{Servers: k.Servers}, "", secret.NewNamer(nil))
+	for i, server := range shown.Servers {
+		k.Servers[i].Item = k.Servers[i].Noted(disclose(server)...)
+	}
 	for _, target := range targets {
-		route := transfer.Route{Source: p.End, Target: target, ID: store.Name, Live: &agent.Live{Skills: p.Path(store.SkillsDir)},
-			Again: "kitbag sync " + approval.Quote(p.Place.Project) + " --target=" + target.Agent.Name + " --apply",
-			Provide: func(sofar *plan.Plan) *kit.Kit {
-				if read == nil {
-					read = store.After(p.Disk, sofar, p.Place, copies)
-					shown := secret.Scrub(&kit.Kit{Servers: read.Servers}, "", secret.NewNamer(nil))
-					for i, server := range shown.Servers {
-						read.Servers[i].Item = server.Noted(disclose(server)...)
-					}
-				}
-				return read
-			}}
+		delivery := transfer.Delivery{Sender: p.Sender(), Kit: k, Live: &agent.Live{Skills: p.Path(store.SkillsDir)},
+			Terms: transfer.Terms{Target: target, ID: store.Name, Command: command(target.Agent.Name)}}
 		switch {
 		case p.Place.Part == store.Global:
-			route.ID, route.Again = store.Name+"-global", "kitbag sync --global --target="+target.Agent.Name+" --apply"
-			route.Adopts = target.Agent.Name != hermes.Name
+			delivery.ID, delivery.Adopts = store.Name+"-global", target.Agent.Name != hermes.Name
 		case target.Place.Project != "":
-			route.Ledger, route.Adopts = p.ledger(target.Agent.Name), true
+			delivery.LedgerAt, delivery.Adopts = p.ledger(target.Agent.Name), true
 		default:
 			// One profile can follow several projects.
-			route.ID = convert.SkillName(filepath.Base(p.Place.Project)) + "-" + string(kit.DigestOf([]byte(disk.Resolve(p.Place.Project)))[:6])
+			delivery.ID = convert.SkillName(filepath.Base(p.Place.Project)) + "-" + string(kit.DigestOf([]byte(disk.Resolve(p.Place.Project)))[:6])
 		}
-		routes = append(routes, route)
+		deliveries = append(deliveries, delivery)
 	}
-	return routes
+	return deliveries
 }

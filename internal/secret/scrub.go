@@ -21,10 +21,10 @@ func (n *Namer) Reserve(k *kit.Kit) {
 }
 
 // Scrub returns a copy of one source's kit without literal credentials, and lists them in its Secrets.
+// The copy starts empty, so a sort of item that is not scrubbed here is not in it.
 func Scrub(k *kit.Kit, source string, namer *Namer) *kit.Kit {
-	clean := *k
-	clean.Secrets, clean.Leftovers = slices.Clone(k.Secrets), slices.Clone(k.Leftovers)
-	s := scrubber{&clean, source, namer}
+	clean := &kit.Kit{Secrets: slices.Clone(k.Secrets), Leftovers: slices.Clone(k.Leftovers), Warnings: k.Warnings, Reading: k.Reading}
+	s := scrubber{clean, source, namer}
 	namer.Reserve(k)
 	clean.Texts = scrubEach(k.Texts, func(text *kit.Text) bool { return s.prose(&text.Item, &text.Body, &text.Description) })
 	clean.Subagents = scrubEach(k.Subagents, func(sub *kit.Subagent) bool { return s.prose(&sub.Item, &sub.Prompt, &sub.Description) })
@@ -40,7 +40,10 @@ func Scrub(k *kit.Kit, source string, namer *Namer) *kit.Kit {
 	clean.Settings = scrubEach(k.Settings, func(setting *kit.Setting) bool {
 		return setting.Credential || s.admit(setting.Item, fmt.Sprint(setting.Value))
 	})
-	return &clean
+	for _, item := range clean.Items() {
+		item.Scrubbed = true
+	}
+	return clean
 }
 
 // scrubEach returns scrubbed copies of the items that can go without their credentials.

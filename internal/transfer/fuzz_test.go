@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -52,16 +53,17 @@ func FuzzPlan(f *testing.F) {
 			return End{known, place}
 		}
 		source, _ := registry.Find(sample.agent)
-		var job Job
+		var imports []Import
 		for _, target := range registry.Probed() {
 			if target != source && target.NewWriter != nil {
-				job.Routes = append(job.Routes, Route{Source: end(source), Target: end(target), Adjust: func(options *agent.Options) {
+				imports = append(imports, Import{end(source), Terms{Target: end(target), Adjust: func(options *agent.Options) {
 					options.Convert, options.AllowUnsandboxed = []kit.Kind{kit.KindCommand, kit.KindSubagent}, true
-				}})
+				}}})
 			}
 		}
-		p, err := New(d).Plan(job)
-		if err != nil {
+		engine := New(d, registry.Find)
+		p := engine.Plan
+		if err := errors.Join(engine.Import(imports...), engine.Finish()); err != nil {
 			t.Fatal(err)
 		}
 		// The targets are empty, so an edit can fail only by a value that a writer should not have made.

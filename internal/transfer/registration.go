@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/kitbag/kitbag/internal/agent"
+	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/plan"
@@ -19,8 +20,8 @@ type registration struct {
 	Place   agent.Place   `json:"place"`
 	Options agent.Options `json:"options,omitzero"`
 	Scope
-	// Digest covers what the source asked for in the last run that changed the target.
-	Digest kit.Digest `json:"digest,omitempty"`
+	// Configs lists the source's configuration files that have had content, as the ledger names paths.
+	Configs []string `json:"configs,omitempty"`
 	// Manual sources are refreshed by a command of their own, not by a sync.
 	Manual bool `json:"manual,omitempty"`
 
@@ -31,102 +32,116 @@ func (e *Engine) registered(ledger *plan.Ledger, id string) (r registration, err
 	data, known := ledger.Sources[id]
 	if r.known = known; known {
 		if err = json.Unmarshal(data, &r); err != nil || r.Place.Agent == "" {
-			return r, fmt.Errorf("%s is damaged: its entry for %q cannot be read; restore the file, or run 'kitbag import --forget %[2]s'", e.Disk.Show(ledger.Path), id)
+			return r, fmt.Errorf("%s is damaged: its entry for %q cannot be read; restore the file, or stop following that source", e.Disk.Show(ledger.Path), id)
 		}
 	}
 	return r, nil
 }
 
 // identify returns a source's name in a ledger, and what is registered under it.
-func (e *Engine) identify(ledger *plan.Ledger, route Route, earlier []*leg) (string, registration, error) {
-	if route.ID != "" {
-		known, err := e.registered(ledger, route.ID)
-		return route.ID, known, err
+func (e *Engine) identify(ledger *plan.Ledger, delivery Delivery) (string, registration, error) {
+	if delivery.ID != "" {
+		known, err := e.registered(ledger, delivery.ID)
+		return delivery.ID, known, err
 	}
-	name, moved := route.Source.Agent.Name, ""
+	place, moved := delivery.Sender.Place, ""
 	for _, id := range slices.Sorted(maps.Keys(ledger.Sources)) {
 		known, err := e.registered(ledger, id)
-		if err != nil || !known.Manual && known.Place.Same(route.Source.Place) {
+		if err != nil || !known.Manual && known.Place.Same(place) {
 			return id, known, err
 		}
 		// A setup whose folder is gone has moved, and its items follow it.
-		if known.Place.Agent == name && known.Place.Part == route.Source.Place.Part && !known.Manual && !e.Disk.Exists(known.Place.Dir()) {
+		alike := known.Place.Agent == place.Agent && known.Place.Part == place.Part
+		if alike && !known.Manual && !e.Disk.Exists(known.Place.Dir()) {
 			moved = id
 		}
 	}
 	taken := func(id string) bool {
-		return slices.ContainsFunc(earlier, func(l *leg) bool { return l.shown.Ledger == ledger && l.shown.ID == id })
+		return slices.ContainsFunc(e.routes, func(r *route) bool { return r.Ledger == ledger && r.Route.ID == id })
 	}
-	if moved != "" && !taken(moved) && !route.Resumes {
+	if moved != "" && !taken(moved) && !delivery.Resumes {
 		known, err := e.registered(ledger, moved)
 		return moved, known, err
 	}
-	id := name
+	id := place.Agent
 	for n := 2; ledger.Sources[id] != nil || taken(id); n++ {
-		id = name + "-" + strconv.Itoa(n)
+		id = place.Agent + "-" + strconv.Itoa(n)
 	}
 	return id, registration{}, nil
 }
 
 // next returns the registration after a run, and what that run covers.
-func (r registration) next(route Route) (registration, func(kit.Kind, string) bool) {
-	if r.Place, r.Manual = route.Source.Place, route.ID != ""; route.Adjust != nil {
-		route.Adjust(&r.Options)
+func (r registration) next(delivery Delivery) (registration, func(kit.Kind, string) bool) {
+	r.Place, r.Manual = delivery.Sender.Place, delivery.ID != ""
+	if delivery.Adjust != nil {
+		delivery.Adjust(&r.Options)
 	}
-	r.Options.Unattended = route.Unattended
+	r.Options.Unattended = delivery.Unattended
 	switch {
 	case !r.known:
-		r.Scope = route.Scope
-	case route.Resumes:
-		remembered, asked := r.coverage(), route.Scope.coverage()
+		r.Scope = delivery.Scope
+	case delivery.Resumes:
+		remembered, asked := r.coverage(), delivery.Scope.coverage()
 		return r, func(kind kit.Kind, name string) bool { return remembered(kind, name) && asked(kind, name) }
 	default:
-		r.Scope = r.after(route.Scope)
+		r.Scope = r.after(delivery.Scope)
 	}
-	return r, route.Scope.coverage()
+	return r, delivery.Scope.coverage()
 }
 
-// register records a source in its ledger. A run that changes nothing leaves the ledger as it is.
-func (e *Engine) register(p *plan.Plan, l *leg) {
-	ledger, id, r := l.shown.Ledger, l.shown.ID, l.registration
-	if l.Once {
+// terms returns what decides how a sync treats the source.
+func (r registration) terms() []byte {
+	r.Configs = nil
+	data, _ := json.Marshal(r) // it holds only plain values
+	return data
+}
+
+// register records a source in its ledger. Slots that were handed over have no source to remember.
+func (e *Engine) register(r *route) {
+	ledger, id, now := r.Ledger, r.Route.ID, r.registration
+	if ledger == nil || r.Kit == nil || !now.known && !e.isWorthFollowing(r) {
 		return
 	}
-	var wanted []byte
-	changes := false
-	for _, decision := range p.Decisions {
-		if decision.Route == l.shown {
-			changes = changes || decision.Action.Writes() || len(decision.Revisions) > 0
-		}
-	}
-	if changes || !r.known {
-		for _, slot := range l.output.Slots {
-			if !slot.Untracked {
-				wanted = append(append(wanted, slot.Item.Name...), plan.Digest(slot.Value)...)
-			}
-		}
-		r.Digest = kit.DigestOf(wanted)
-	}
+	now.Configs = r.configsAfter()
+	now.Options.Unattended, now.Options.MigrateSecrets, now.Options.Overwrite = false, false, false
 	if ledger.Portable {
-		r.Place, r.Digest = agent.Place{Agent: r.Place.Agent}, ""
+		now.Place = agent.Place{Agent: now.Place.Agent}
 	}
-	failed := slices.ContainsFunc(p.Rows, func(row plan.Row) bool { return p.Routes[row.Route] == l.shown && row.Action == plan.Error })
-	if !r.known && !changes && (failed || r.Manual) {
-		return
-	}
-	r.Options.Unattended, r.Options.MigrateSecrets, r.Options.Overwrite, r.Options.Targets = false, false, false, nil
-	data, _ := json.Marshal(r)
-	var old bytes.Buffer
-	if _ = json.Compact(&old, ledger.Sources[id]); !bytes.Equal(old.Bytes(), data) {
-		ledger.Sources[id] = data
-	}
+	was, _ := e.registered(ledger, id) // begin has read it
+	e.termsChanged = e.termsChanged || !bytes.Equal(was.terms(), now.terms()) || slices.Contains(ledger.Paused, id)
+	ledger.Sources[id], _ = json.Marshal(now)
 	ledger.Paused = slices.DeleteFunc(slices.Clone(ledger.Paused), func(other string) bool { return other == id })
-	for _, earlier := range e.predecessors(l.Target, ledger) {
-		if earlier.Agent == r.Place.Agent && (agent.Place{Agent: earlier.Agent, Root: earlier.Dir}).Same(r.Place) {
-			p.Warnings = append(p.Warnings, earlier.Warnings...)
+	for _, earlier := range e.predecessors(r.Terms.Target, ledger) {
+		if (agent.Place{Agent: earlier.Agent, Root: earlier.Dir}).Same(now.Place) {
+			e.Plan.Warnings, e.termsChanged = append(e.Plan.Warnings, earlier.Warnings...), true
 			dropForeign(ledger, earlier.Keys)
 		}
 	}
+}
+
+// isWorthFollowing reports whether a new source is to be remembered: it has brought something, or a sync may find it to.
+func (e *Engine) isWorthFollowing(r *route) bool {
+	changes := slices.ContainsFunc(e.Plan.Decisions, func(d *plan.Decision) bool { return d.Route == r.Route && d.Changes() })
+	failed := slices.ContainsFunc(e.Plan.Rows, func(row plan.Row) bool { return e.Plan.Routes[row.Route] == r.Route && row.Action == plan.Error })
+	return changes || !failed && !r.registration.Manual
+}
+
+// configsAfter returns the source's configuration files that have content, and those that had and cannot be read now.
+func (r *route) configsAfter() (names []string) {
+	gaps := map[string]bool{}
+	for _, gap := range r.scrubbed.Reading.Gaps {
+		gaps[gap.Path] = true
+	}
+	for _, path := range r.configs {
+		if gaps[r.Sender.Place.Dir()] || disk.AtOrBelow(gaps, path) {
+			names = append(names, r.Ledger.Relative(path))
+		}
+	}
+	for _, path := range r.Kit.Reading.Configs {
+		names = append(names, r.Ledger.Relative(path))
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
 func (e *Engine) predecessors(target End, ledger *plan.Ledger) []agent.Predecessor {

@@ -15,32 +15,33 @@ func addOnce[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-// remark adds a leg's warnings and secrets, and the notes and steps that go with what it writes.
-func (e *Engine) remark(p *plan.Plan, l *leg) {
+// remark adds a route's warnings and secrets, and the notes and steps that go with what it writes.
+func (e *Engine) remark(r *route) {
+	p := e.Plan
 	written := map[Selector]bool{}
 	for _, row := range p.Rows {
-		if p.Routes[row.Route] == l.shown && (row.Action == plan.Add || row.Action == plan.Update) {
+		if p.Routes[row.Route] == r.Route && (row.Action == plan.Add || row.Action == plan.Update) {
 			written[Selector{Kind: row.Kind}], written[Selector{row.Kind, row.Name}] = true, true
 		}
 	}
-	p.Warnings = kit.Unique(append(p.Warnings, l.kit.Warnings...))
+	p.Warnings = kit.Unique(append(p.Warnings, r.scrubbed.Warnings...))
 	var variables []string
 	listed := map[kit.Secret]bool{}
-	for _, found := range l.kit.Secrets {
-		if l.scope(found.Kind, found.Name) && !listed[found] {
+	for _, found := range r.scrubbed.Secrets {
+		if r.covers(found.Kind, found.Name) && !listed[found] {
 			listed[found], p.Secrets = true, append(p.Secrets, found)
 		}
 		if found.Variable != "" && written[Selector{found.Kind, found.Name}] {
 			variables = append(variables, found.Variable)
 		}
 	}
-	e.askForVariables(p, l, kit.Unique(variables), referredTo(l.kit, written))
-	for _, note := range l.output.Notes {
+	e.askForVariables(r, kit.Unique(variables), referredTo(r.scrubbed, written))
+	for _, note := range r.output.Notes {
 		if written[Selector{Kind: note.Kind}] {
 			p.Notes = addOnce(p.Notes, note.Text)
 		}
 	}
-	for _, step := range l.output.Steps {
+	for _, step := range r.output.Steps {
 		if written[Selector{Kind: step.Kind}] {
 			p.Steps = addOnce(p.Steps, step.Text)
 		}
@@ -67,17 +68,18 @@ func referredTo(k *kit.Kit, written map[Selector]bool) (names []string) {
 var alwaysSet = []string{"HOME", "PATH", "PWD", "USER", "SHELL", "TMPDIR", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}
 
 // askForVariables leaves the user to set those that stand for secrets, and to check the others that are referred to.
-func (e *Engine) askForVariables(p *plan.Plan, l *leg, made, referred []string) {
+func (e *Engine) askForVariables(r *route, made, referred []string) {
+	p, target := e.Plan, r.Terms.Target
 	verb := "Set these in the environment that the agent starts in"
-	if l.Target.Agent.EnvFile != nil {
-		verb = "Add these lines to " + e.Disk.Show(l.Target.Agent.EnvFile(l.Target.Place))
+	if target.Agent != nil && target.Agent.EnvFile != nil {
+		verb = "Add these lines to " + e.Disk.Show(target.Agent.EnvFile(target.Place))
 	}
 	ask := func(condition string, names []string) {
 		if len(names) > 0 {
 			p.Steps = addOnce(p.Steps, verb+condition+":\n"+strings.Join(names, "=\n")+"=")
 		}
 	}
-	ask(", with the values from "+l.Source.Agent.Title, made)
+	ask(", with the values from "+r.SourceTitle, made)
 	asked := kit.Set(made)
 	ask(", unless the agent has them already", slices.DeleteFunc(referred, func(name string) bool { return asked[name] }))
 }

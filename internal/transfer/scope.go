@@ -14,19 +14,12 @@ type Selector struct {
 	Name string
 }
 
-var kindAliases = map[string]kit.Kind{
-	"instruction": kit.KindInstructions, "memories": kit.KindMemory, "permission": kit.KindApproval, "mcp": kit.KindServer, "server": kit.KindServer,
-	"agent": kit.KindSubagent, "soul": kit.KindPersona, "cron": kit.KindJob,
-}
-
 // ParseKind reads a kind, in the singular or the plural.
 func ParseKind(text string) (kit.Kind, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	for _, name := range []string{text, strings.TrimSuffix(text, "s")} {
-		if slices.Contains(kit.Kinds, kit.Kind(name)) {
-			return kit.Kind(name), nil
-		}
-		if kind, ok := kindAliases[name]; ok {
+	for _, kind := range kit.Kinds {
+		names := append([]string{string(kind)}, kind.Info().Aliases...)
+		if slices.Contains(names, text) || slices.Contains(names, strings.TrimSuffix(text, "s")) {
 			return kind, nil
 		}
 	}
@@ -69,7 +62,7 @@ func Picker(selectors []Selector) func(kit.Kind, string) bool {
 			if name == "" {
 				return false
 			}
-			name = name[:max(strings.LastIndex(name, " > "), 0)]
+			name = name[:max(strings.LastIndex(name, kit.PartSeparator), 0)]
 		}
 		return true
 	}
@@ -89,7 +82,7 @@ func (s Scope) coverage() func(kit.Kind, string) bool {
 }
 
 // after returns what syncs cover once an import has run with the given scope.
-// --only adds to what they covered before; any other import replaces it.
+// One with Only adds to what they covered before; any other replaces it.
 func (s Scope) after(run Scope) Scope {
 	if run.Only == nil {
 		return run

@@ -24,7 +24,7 @@ const (
 func Watch(ctx context.Context, sync func() *disk.Reader) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
-		return fmt.Errorf("cannot watch files: %w; run 'kitbag import --sync' on a timer instead", err)
+		return fmt.Errorf("cannot watch files: %w; sync on a timer instead", err)
 	}
 	defer watcher.Close()
 	var matters map[string]bool

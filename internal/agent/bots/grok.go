@@ -143,6 +143,8 @@ func readGrok(s *agent.Source) {
 		}
 		if err != nil {
 			s.LeaveUnread(kit.Item{Kind: kit.KindPersona, Name: filepath.Base(path), From: kit.Position{Path: path}}, s.Disk.Explain(path, err), kit.Kinds...)
+		} else {
+			s.Kit.ReadWhole(path)
 		}
 		for _, entry := range entries {
 			name := cmp.Or(edit.Text(entry, "name"), "Bot")

@@ -53,6 +53,7 @@ func readOpenBot(s *agent.Source) {
 		s.Kit.Fail(kit.Item{Kind: kit.KindSetting, Name: openBotFile, From: from}, err, kit.Kinds...)
 		return
 	}
+	s.NoteDatabase(from.Path, kit.Kinds...)
 	memories, routines, schedules := byOwner(tables[1]), byOwner(tables[2]), byOwner(tables[3])
 	var bots []*bot
 	for _, row := range tables[0] {

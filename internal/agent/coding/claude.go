@@ -82,8 +82,8 @@ func claude() *layout.Layout {
 			layout.Custom{Reader: readClaudeProject},
 			layout.Servers{File: strict(".mcp.json"), Keys: mcpServers, Format: claudeServers, Denies: project, Off: layout.List{File: project, Keys: []string{"disabledMcpjsonServers"}}},
 			layout.Custom{Reader: func(r *layout.Reading) {
-				r.SwitchOff(edit.Texts(r.Config(local, kit.KindServer).Take("disabledMcpjsonServers")))
-				r.SwitchOff(edit.Texts(r.Config(claudeState, kit.KindServer).Take("projects", claudeProjectKey(r), "disabledMcpServers")))
+				r.SwitchOff(local, "disabledMcpjsonServers")
+				r.SwitchOff(claudeState, "projects", claudeProjectKey(r), "disabledMcpServers")
 			}},
 		}, common(".claude/", project), []layout.Part{layout.ReadOnly(localPermissions), layout.ReadOnly(localHooks)}),
 	}
@@ -161,9 +161,6 @@ func claudeProjectKey(r *layout.Reading) string {
 // readClaudeProject reads what Claude Code keeps about a project outside it.
 func readClaudeProject(r *layout.Reading) {
 	claudeServers.Read(r.Kit, r.Config(claudeState, kit.KindServer), "projects", claudeProjectKey(r), "mcpServers")
-	for i, server := range r.Kit.Servers {
-		r.Kit.Servers[i].Item = server.Noted("private to you in Claude Code; check before you commit the target's file")
-	}
 	slug := strings.Map(func(c rune) rune {
 		if c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' {
 			return c

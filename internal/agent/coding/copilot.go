@@ -37,8 +37,9 @@ func copilot() *layout.Layout {
 	settings := layout.JSON("settings.json")
 	return &layout.Layout{
 		Name: "copilot", Title: "Copilot", Aliases: []string{"vscode"}, Checked: "1.0.102", Home: layout.HomeAt("COPILOT_HOME", ".copilot"),
-		Credentials:  []layout.Path{"$home/config.json", "$home/providers.json"},
-		ProjectMarks: []layout.Path{".github/copilot-instructions.md", ".github/instructions", ".github/prompts", ".vscode/mcp.json"},
+		PrivateInProject: []kit.Kind{kit.KindApproval},
+		Credentials:      []layout.Path{"$home/config.json", "$home/providers.json"},
+		ProjectMarks:     []layout.Path{".github/copilot-instructions.md", ".github/instructions", ".github/prompts", ".vscode/mcp.json"},
 		User: append(textsAndRules(layout.Instructions{File: "copilot-instructions.md"}, copilotRuleFiles("instructions")),
 			layout.Servers{File: layout.JSON("mcp-config.json"), Keys: mcpServers, Format: servers, Off: layout.List{File: settings, Keys: []string{"disabledMcpServers"}}},
 			layout.Skills{Dir: "skills", Shared: sharedSkills, NeedsFields: true, Manual: true},

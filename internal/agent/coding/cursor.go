@@ -68,7 +68,7 @@ func leaveWhatCursorLoads(w *layout.Writing) {
 	}
 	if source.Agent == "claude-code" {
 		for _, hook := range layout.Take(&w.Rest.Hooks, nil) {
-			w.Out.Leave(hook.Item, kit.Present, "Cursor already runs Claude Code's hooks")
+			w.Out.Leave(hook.Item, kit.Redundant, "Cursor already runs Claude Code's hooks")
 		}
 		for _, subagent := range layout.Take(&w.Rest.Subagents, nil) {
 			w.Out.Leave(subagent.Item, kit.Present, "Cursor already reads Claude Code's subagents")

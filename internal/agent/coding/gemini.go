@@ -60,8 +60,11 @@ func readGeminiSwitches(r *layout.Reading, settings layout.File) {
 	allowed := kit.Set(edit.Texts(r.Config(settings, kit.KindServer).Take("mcp", "allowed")))
 	switches := r.Config(layout.File{Path: "$home/mcp-server-enablement.json", Syntax: edit.JSON, Only: func([]string) bool { return true }}, kit.KindServer)
 	for i, server := range r.Kit.Servers {
-		if enabled, _ := switches.Get(strings.ToLower(server.Name), "enabled"); edit.Text(enabled) == "false" || len(allowed) > 0 && !allowed[server.Name] {
+		if len(allowed) > 0 && !allowed[server.Name] {
 			r.Kit.Servers[i].Disabled = true
+		}
+		if edit.Text(switches.Root(), strings.ToLower(server.Name), "enabled") == "false" {
+			r.DisableServer(&r.Kit.Servers[i], switches.Path)
 		}
 	}
 }

@@ -1,12 +1,8 @@
 package coding
 
 import (
-	"runtime"
 	"slices"
-	"sync"
-	"weak"
 
-	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/layout"
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -27,21 +23,15 @@ type openCodeDraft struct {
 	weakest map[openCodeKey]kit.Effect
 }
 
-// openCodeDrafts holds a draft for each run's target, for as long as that is in use. A part has no state of its own.
-var openCodeDrafts sync.Map
-
 func openCodeDraftOf(w *layout.Writing, usual layout.File) (*openCodeDraft, error) {
-	run := weak.Make(w.Target)
-	if draft, started := openCodeDrafts.Load(run); started {
-		return draft.(*openCodeDraft), nil
+	if draft, started := w.Draft.(*openCodeDraft); started {
+		return draft, nil
 	}
 	draft, err := newOpenCodeDraft(w, usual)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		w.Draft = draft
 	}
-	openCodeDrafts.Store(run, draft)
-	runtime.AddCleanup(w.Target, func(run weak.Pointer[agent.Target]) { openCodeDrafts.Delete(run) }, run)
-	return draft, nil
+	return draft, err
 }
 
 func newOpenCodeDraft(w *layout.Writing, usual layout.File) (*openCodeDraft, error) {

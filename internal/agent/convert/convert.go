@@ -48,7 +48,7 @@ func Subagents(out *plan.Output, in agent.Input) []kit.Skill {
 func wanted(out *plan.Output, in agent.Input, item kit.Item, plural string) bool {
 	asked := slices.Contains(in.Options.Convert, item.Kind)
 	if !asked {
-		out.Leave(item, kit.Skipped, fmt.Sprintf("the target has no %s; --convert %[1]s rewrites them as skills", plural))
+		out.Leave(item, kit.NeedsConvert, fmt.Sprintf("the target has no %s; --convert %[1]s rewrites them as skills", plural))
 	}
 	return asked
 }

@@ -117,9 +117,10 @@ func (w *writer) remember(out *plan.Output, in agent.Input) {
 		}
 		for _, section := range sections {
 			item := text.Item
+			item.Parent = &text.Item
 			item.From.Line = max(item.From.Line, 1) + section.Line() - 1
 			if path := section.Path; len(path) > 0 {
-				item.Name += " > " + strings.Join(path[min(1, len(path)-1):], " > ")
+				item.Name += kit.PartSeparator + strings.Join(path[min(1, len(path)-1):], kit.PartSeparator)
 			}
 			if seen[item.Name]++; seen[item.Name] > 1 {
 				item.Name += " (" + strconv.Itoa(seen[item.Name]) + ")"
@@ -239,7 +240,7 @@ func (r *remembering) putOverflow(kind kit.Kind) {
 		description = "Older notes and memories from " + r.in.Title + "."
 		pointer = fmt.Sprintf("Further memories from %s are in the skill %s. Load it when the past matters.", r.in.Title, rest.name)
 	}
-	item := kit.Item{Kind: kind, Name: rest.name, From: kit.Position{Path: r.in.Place.Dir()}}
+	item := kit.Generated(kind, rest.name, r.in.Place.Dir())
 	skill := convert.NewSkill(item, rest.name, description, rest.text.String())
 	slot := plan.Tree(item, r.Path("skills", r.in.ID+"-imports", rest.name), skill.Files)
 	slot.Also = rest.items

@@ -24,7 +24,7 @@ func (w *writer) Finish(p *plan.Plan) plan.Output {
 			room = s.room
 		}
 		if added += size - was; size > was && size+room > limit {
-			item := kit.Item{Kind: kit.KindSetting, Name: "memory." + s.limitKey, From: kit.Position{Path: w.config.Path}}
+			item := kit.Generated(kit.KindSetting, "memory."+s.limitKey, w.config.Path)
 			slot := w.config.Key(item.Noted(fmt.Sprintf("raised from %d to %d, so that the agent can still save memories", limit, size+room)), int64(size+room), "memory", s.limitKey)
 			slot.Untracked, slot.Replaces = true, true
 			out.Add(slot)

@@ -17,7 +17,7 @@ func read(s *agent.Source) {
 	}
 	soul := kit.Item{Kind: kit.KindPersona, Name: "SOUL.md", From: kit.Position{Path: s.Path("SOUL.md")}}
 	if text, found := s.ReadText(soul); found && isSeededSoul(text) {
-		s.Kit.Leave(soul, kit.Skipped, "it is Hermes's default persona")
+		s.Kit.Leave(soul, kit.Disabled, "it is Hermes's default persona")
 	} else if found {
 		s.Kit.Texts = append(s.Kit.Texts, kit.Text{Item: soul, Body: text})
 	}

@@ -112,7 +112,7 @@ func (w *writer) setVariable(out *plan.Output, setting kit.Setting, name string)
 	case name == "":
 		out.Leave(setting.Item, kit.Unmapped, "Hermes has no such setting")
 	case setting.Credential && setting.Value == nil:
-		out.Leave(setting.Item, kit.Skipped, "a credential: set "+name+" in "+w.Disk.Show(file.Path)+", or pass --migrate-secrets")
+		out.Leave(setting.Item, kit.NeedsSecrets, "a credential: set "+name+" in "+w.Disk.Show(file.Path)+", or pass --migrate-secrets")
 	default:
 		slot := file.Key(setting.Item, fmt.Sprint(setting.Value), name)
 		slot.Secret, slot.Untracked = setting.Credential, setting.Credential

@@ -86,7 +86,7 @@ func (w *writer) register(out *plan.Output, in agent.Input, skills []kit.Skill) 
 	dir := in.Live.Skills
 	roots := rootsIn(w.Disk, w.Place, w.settings)
 	isStore := func(root agent.SkillRoot) bool { return disk.Resolve(root.Dir) == disk.Resolve(dir) }
-	slot := w.config.Member(kit.Item{Kind: kit.KindSetting, Name: "skills.external_dirs", From: kit.Position{Path: dir}}, dir, "skills", "external_dirs")
+	slot := w.config.Member(kit.Generated(kit.KindSetting, "skills.external_dirs", dir), dir, "skills", "external_dirs")
 	_, tracked := w.Ledger.Get(slot.Address)
 	known := !tracked && slices.ContainsFunc(roots, isStore)
 	elsewhere := agent.ByName(agent.ListSkills(w.Disk, slices.DeleteFunc(roots, isStore)...))

@@ -28,17 +28,22 @@ var Markdown = Document{Suffix: ".md"}
 func (d Document) read(r *Reading, kind kit.Kind, dir Path, use func(item kit.Item, fields edit.Map, body string)) {
 	for _, item := range append(r.Files(kind, r.At(dir), d.Suffix), d.Planned...) {
 		item.Name = item.Name[:len(item.Name)-len(d.Suffix)]
-		if d.BodyKey == "" {
-			if text, found := r.ReadText(item); found {
-				fields, body, _ := edit.SplitFrontmatter(text)
-				use(item, fields, body)
-			}
-		} else if document, err := r.Disk.ReadDocument(edit.TOML, item.From.Path); err != nil {
-			r.LeaveUnread(item, err)
-		} else {
-			fields := slices.DeleteFunc(slices.Clone(edit.Pairs(document.Root())), func(pair edit.Pair) bool { return pair.Key == d.BodyKey })
-			use(item, fields, edit.Text(document.Root(), d.BodyKey))
+		text, found := r.ReadText(item)
+		if !found {
+			continue
 		}
+		if d.BodyKey == "" {
+			fields, body, _ := edit.SplitFrontmatter(text)
+			use(item, fields, body)
+			continue
+		}
+		document, err := edit.Parse(edit.TOML, []byte(text))
+		if err != nil {
+			r.LeaveUnread(item, r.Disk.Explain(item.From.Path, err))
+			continue
+		}
+		fields := slices.DeleteFunc(slices.Clone(edit.Pairs(document.Root())), func(pair edit.Pair) bool { return pair.Key == d.BodyKey })
+		use(item, fields, edit.Text(document.Root(), d.BodyKey))
 	}
 }
 

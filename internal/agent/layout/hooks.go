@@ -78,7 +78,7 @@ func (p Hooks) Write(w *Writing) {
 			case why != "":
 				w.Out.Leave(hook.Item, kit.Unmapped, why)
 			case !tracked && present[[3]string{event, hook.Matcher, hook.Command}]:
-				w.Out.Leave(hook.Item, kit.Present, w.title+" already runs this command")
+				w.Out.Leave(hook.Item, kit.Redundant, w.title+" already runs this command")
 			default:
 				slot.Item = slot.Item.Noted("runs " + hook.Command)
 				w.Out.Add(slot)

@@ -84,11 +84,12 @@ func (r *Reading) follow(importer kit.Text, hops int) {
 		tried[found.path] = true
 		path := r.imported(importer.From.Path, found.path)
 		item := r.textItem(importer.Kind, path)
+		item.Parent = &importer.Item
 		switch {
 		case r.Disk.IsDir(path):
 		case !r.Disk.Exists(path):
 			if strings.EqualFold(filepath.Ext(path), ".md") && r.first(path) {
-				r.Kit.Leave(item, kit.Skipped, "imported by "+importer.Name+", but there is no such file")
+				r.Kit.Leave(item, kit.Disabled, "imported by "+importer.Name+", but there is no such file")
 			}
 		case r.first(path):
 			content, _ := r.ReadText(item)

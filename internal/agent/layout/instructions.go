@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func (p Instructions) Read(r *Reading) {
 	}
 	for name := range strings.SplitSeq(string(p.File), "|") {
 		if path := r.At(Path(name)); r.Disk.Exists(path) && !r.texts[disk.Resolve(path)] {
-			r.Kit.Leave(r.textItem(kit.KindInstructions, path), kit.Skipped, r.Title+" loads "+filepath.Base(r.At(p.File))+" in its place")
+			r.Kit.Leave(r.textItem(kit.KindInstructions, path), kit.Disabled, r.Title+" loads "+filepath.Base(r.At(p.File))+" in its place")
 		}
 	}
 }
@@ -94,6 +93,7 @@ func (p Instructions) Write(w *Writing) {
 	path := w.At(p.File)
 	if w.blocks[path] == nil {
 		w.blocks[path] = agent.NewBlocks(w.Target, path)
+		w.blocks[path].Limit = p.Limit
 	}
 	blocks, first := w.blocks[path], len(w.Out.Slots)
 	loaded := []string{disk.Resolve(path)}
@@ -118,8 +118,6 @@ func (p Instructions) Write(w *Writing) {
 			w.Out.Leave(text.Item, kit.Unmapped, w.title+" has no persona")
 		case text.Journal:
 			w.Out.Leave(text.Item, kit.Skipped, "daily notes would be sent with every request")
-		case p.Limit > 0 && !blocks.Holds(w.In, text.Item, body) && blocks.Size+len(body) > p.Limit:
-			w.Out.Leave(text.Item, kit.Unmapped, fmt.Sprintf("%s cuts %s off at %d bytes, and this would not fit", w.title, filepath.Base(path), p.Limit))
 		case p.Hops > 0 && !blocks.Has(body):
 			blocks.Put(w.Out, w.In, text.Item, quoteImports(w.Disk, body, filepath.Dir(path)))
 		default:

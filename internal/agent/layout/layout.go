@@ -27,6 +27,8 @@ type Layout struct {
 	Marks, ProjectMarks []Path
 	// Telltales are files of which one shows that a folder is this agent's.
 	Telltales []string
+	// PrivateInProject lists the kinds that it keeps outside a project, for this user only.
+	PrivateInProject []kit.Kind
 	// User and Project are the parts of each scope. Servers come before the approvals that they feed.
 	User, Project []Part
 }
@@ -92,7 +94,8 @@ func JSON(path Path) File { return File{Path: path, Syntax: edit.JSON} }
 func (l *Layout) Agent() *agent.Agent {
 	return &agent.Agent{
 		Name: l.Name, Title: l.Title, Aliases: l.Aliases, Checked: l.Checked, Takes: takes(l.User), TakesInProject: takes(l.Project),
-		Telltales: l.Telltales, Locate: l.locate, Installed: l.installed, Read: l.read, SkillRoots: l.skillRoots, Examine: l.examine,
+		PrivateInProject: l.PrivateInProject,
+		Telltales:        l.Telltales, Locate: l.locate, Installed: l.installed, Read: l.read, SkillRoots: l.skillRoots, Examine: l.examine,
 		NewWriter: func(t *agent.Target) agent.Writer { return NewWriter(t, l.Title, l.parts(t.Place)) },
 		Credentials: func(d *disk.Reader, place agent.Place) (paths []string) {
 			for _, path := range l.Credentials {

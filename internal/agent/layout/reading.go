@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/edit"
@@ -34,28 +33,21 @@ func Read(s *agent.Source, title string, parts []Part) []agent.Finding {
 // At returns a path in the source.
 func (r *Reading) At(path Path) string { return path.In(r.Disk, r.Place) }
 
-// Config parses a file, once. If it cannot be read, the given kinds are incomplete.
-func (r *Reading) Config(file File, holds ...kit.Kind) *agent.Config {
+// Config parses a file that feeds the given kinds, once.
+func (r *Reading) Config(file File, feeds ...kit.Kind) *agent.Config {
 	path := r.At(file.Path)
 	if config := r.configs[path]; config != nil {
-		for i, leftover := range r.Kit.Leftovers {
-			if leftover.From.Path == path && leftover.Blinds != nil && config.Unread {
-				r.Kit.Leftovers[i].Blinds = slices.Concat(leftover.Blinds, holds)
-				if leftover.Kind != holds[0] {
-					r.Kit.Leftovers[i].Kind = kit.KindSetting
-				}
-			}
-		}
+		config.AlsoFeeds(feeds...)
 		return config
 	}
 	var config *agent.Config
 	if file.Only == nil {
-		config = r.ReadConfig(file.Syntax, path, holds...)
+		config = r.ReadConfig(file.Syntax, path, feeds...)
 		r.open = append(r.open, config)
 	} else {
 		data, err := r.Disk.ReadFile(path)
 		document, failure := edit.ParseOnly(file.Syntax, data, file.Only)
-		config = r.NewConfig(path, document, cmp.Or(err, failure), holds...)
+		config = r.NewConfig(path, document, cmp.Or(err, failure), feeds...)
 	}
 	if line := config.Lenient(); file.Strict && line > 0 {
 		r.findings = append(r.findings, agent.Finding{Code: "config.ignored", Severity: agent.High, At: kit.Position{Path: path, Line: line},

@@ -45,7 +45,7 @@ func (p RuleFiles) Read(r *Reading) {
 		text.From.Line = line
 		text.Notes = agent.NotCarried(agent.Unknown(fields, p.Conditions(fields, &text)...)...)
 		if found && strings.TrimSpace(body) == "" {
-			r.Kit.Leave(item, kit.Skipped, "it has no text")
+			r.Kit.Leave(item, kit.Disabled, "it has no text")
 		} else if found {
 			r.Kit.Texts = append(r.Kit.Texts, text)
 			r.follow(text, p.Hops)

@@ -33,16 +33,27 @@ func (Servers) Takes() []kit.Kind { return []kit.Kind{kit.KindServer} }
 func (p Servers) Read(r *Reading) {
 	p.Format.Read(r.Kit, r.Config(p.File, kit.KindServer), p.Keys...)
 	if p.Off.Keys != nil {
-		r.SwitchOff(edit.Texts(r.Config(p.Off.File, kit.KindServer).Take(p.Off.Keys...)))
+		r.SwitchOff(p.Off.File, p.Off.Keys...)
 	}
 }
 
-// SwitchOff disables the servers of these names that have been read.
-func (r *Reading) SwitchOff(names []string) {
-	off := kit.Set(names)
+// SwitchOff disables the servers, among those read, that a file lists at keys.
+func (r *Reading) SwitchOff(file File, keys ...string) {
+	config := r.Config(file, kit.KindServer)
+	off := kit.Set(edit.Texts(config.Take(keys...)))
 	for i, server := range r.Kit.Servers {
-		r.Kit.Servers[i].Disabled = server.Disabled || off[server.Name]
+		if off[server.Name] {
+			r.DisableServer(&r.Kit.Servers[i], config.Path)
+		}
 	}
+}
+
+// DisableServer switches a server off, as the file at path says. A personal choice makes the server personal.
+func (r *Reading) DisableServer(server *kit.Server, path string) {
+	if !server.Disabled && r.IsPersonal(path) {
+		server.Audience = kit.Personal
+	}
+	server.Disabled = true
 }
 
 // Write implements Part.

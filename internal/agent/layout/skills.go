@@ -67,7 +67,7 @@ func (p Skills) Write(w *Writing) {
 			continue
 		}
 		if skill.Disabled {
-			w.Out.Leave(skill.Item, kit.Skipped, "it is disabled in the source")
+			w.Out.Leave(skill.Item, kit.Disabled, "it is disabled in the source")
 			continue
 		}
 		if w.shelf == nil {

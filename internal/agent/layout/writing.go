@@ -18,6 +18,8 @@ type writer struct {
 	parts  []Part
 	blocks map[string]*agent.Blocks
 	shelf  *agent.Shelf
+	// Draft is for a custom part that must keep something from one source of a run to the next.
+	Draft any
 }
 
 // NewWriter returns a writer for the given parts.

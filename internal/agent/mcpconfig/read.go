@@ -49,6 +49,8 @@ func (e *Entry) Template(place string, value any) kit.Template {
 
 type privateError struct{ error }
 
+var errNoTransport = errors.New("has neither a command nor an address")
+
 func (e *Entry) fields(key Key) (fields []kit.Field) {
 	value := e.Take(key)
 	if value != nil && edit.Pairs(value) == nil {
@@ -143,7 +145,7 @@ func (f *Format) Parse(item kit.Item, value any) (kit.Server, []kit.Rule, error)
 	case server.Command != nil:
 		server.Transport = kit.Stdio
 	case e.err == nil:
-		e.err = errors.New("has neither a command nor an address")
+		e.err = errNoTransport
 	}
 	server.Item = server.Noted(agent.NotCarried(append(e.rest(e.pairs, ""), dropUnused(&server)...)...)...)
 	return server, e.Rules, e.err
@@ -181,8 +183,10 @@ func (f *Format) Read(k *kit.Kit, config *agent.Config, keys ...string) {
 			k.Leave(item, kit.Skipped, "another server of this name comes first")
 		case private:
 			k.Leave(item, kit.Unmapped, err.Error())
+		case errors.Is(err, errNoTransport):
+			config.Refuse(item, kit.NoTransport, err.Error())
 		case err != nil:
-			config.Fail(item, err.Error())
+			config.Refuse(item, kit.Broken, err.Error())
 		default:
 			k.Servers, k.Rules = append(k.Servers, server), append(k.Rules, rules...)
 		}

@@ -89,7 +89,11 @@ func (f *Format) Write(out *plan.Output, t *agent.Target, servers []Filtered, fi
 	for _, server := range servers {
 		value, item, err := f.Spell(server.Server, builtins)
 		if err != nil {
-			out.Leave(server.Item, kit.Unmapped, err.Error())
+			code := kit.Unmapped
+			if server.Restricted() {
+				code = kit.CannotRestrict
+			}
+			out.Leave(server.Item, code, err.Error())
 			for _, rule := range server.Rules {
 				out.Leave(rule, kit.Skipped, "its server is not carried")
 			}

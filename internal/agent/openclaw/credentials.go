@@ -132,8 +132,9 @@ func (r *reader) readKeys() {
 	profiles := edit.Pairs(r.take("auth.profiles").value)
 	if r.carriesSecrets() {
 		profiles = r.storedProfiles()
-	} else if r.isDefault() {
-		r.mention(r.Path(".env"), kit.KindSetting, "it holds credentials, and is read only with --migrate-secrets")
+	} else if r.isDefault() && r.Disk.Exists(r.Path(".env")) {
+		item := kit.Item{Kind: kit.KindSetting, Name: ".env", From: kit.Position{Path: r.Path(".env")}}
+		r.Kit.Leave(item, kit.NeedsSecrets, "it holds credentials, and is read only with --migrate-secrets")
 	}
 	for _, profile := range profiles {
 		item := kit.Item{Kind: kit.KindSetting, Name: "auth profile " + profile.Key, From: kit.Position{Path: r.Root}}

@@ -26,5 +26,6 @@ func (r *reader) readState() {
 		r.Kit.Fail(kit.Item{Kind: kit.KindJob, Name: path.Base(stateFile), From: kit.Position{Path: r.Path(stateFile)}}, err, kit.KindJob, kit.KindApproval, kit.KindSetting)
 		return
 	}
+	r.NoteDatabase(r.Path(stateFile), kit.KindJob, kit.KindApproval, kit.KindSetting)
 	r.state = state{tables[0], tables[1], tables[2]}
 }

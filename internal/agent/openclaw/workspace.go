@@ -45,7 +45,8 @@ func (r *reader) workspace() string {
 	i := slices.IndexFunc(candidates, r.Disk.IsDir)
 	if i < 0 && configured > 0 {
 		item := kit.Item{Kind: kit.KindMemory, Name: "workspace", From: kit.Position{Path: candidates[0]}}
-		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Skipped, Holds: true, Reason: "the workspace " + r.Disk.Show(candidates[0]) + " does not exist"})
+		r.Kit.AddGap(item)
+		r.Kit.Leave(item, kit.Unread, "the workspace "+r.Disk.Show(candidates[0])+" does not exist")
 	}
 	return candidates[max(i, 0)]
 }

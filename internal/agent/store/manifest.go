@@ -22,17 +22,13 @@ import (
 // writer also keeps the manifest in step with the store.
 type writer struct {
 	agent.Writer
-	target  *agent.Target
-	enabled []string
-}
-
-func (w *writer) Render(in agent.Input) plan.Output {
-	w.enabled = append(w.enabled, in.Options.Targets...)
-	return w.Writer.Render(in)
+	target *agent.Target
 }
 
 // Finish implements agent.Finisher.
-func (w *writer) Finish(p *plan.Plan) plan.Output { return Manifest(w.target, p, w.enabled) }
+func (w *writer) Finish(p *plan.Plan) plan.Output {
+	return Manifest(w.target.Disk, w.target.Place, p, nil)
+}
 
 func pairs(keysAndValues ...any) (m edit.Map) {
 	for i := 0; i < len(keysAndValues); i += 2 {
@@ -43,9 +39,10 @@ func pairs(keysAndValues ...any) (m edit.Map) {
 
 // Manifest returns the slots that make a playbook's manifest list what the plan leaves in its store.
 // It has the shape that AgentPlaybooks writes. What the user has set in it stays.
-func Manifest(t *agent.Target, p *plan.Plan, enabled []string) (out plan.Output) {
+func Manifest(d *disk.Reader, place agent.Place, p *plan.Plan, enabled []string) (out plan.Output) {
+	t := &agent.Target{Place: place, Disk: d, State: p.State}
 	file := plan.File{Path: Path(t.Place, ManifestFile), Syntax: edit.JSON}
-	item := kit.Item{Kind: kit.KindSetting, Name: ManifestFile, From: kit.Position{Path: file.Path}}
+	item := kit.Generated(kit.KindSetting, ManifestFile, file.Path)
 	document, err := t.State.Document(file)
 	if err != nil {
 		out.Fail(item, err)

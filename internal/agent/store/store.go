@@ -64,14 +64,23 @@ func Agent() *agent.Agent {
 		Locate: func(d *disk.Reader, q agent.Query) (agent.Place, error) {
 			return agent.Place{Agent: Name, Project: d.Expand(cmp.Or(q.Dir, q.Project, "."), "")}, nil
 		},
-		Read: func(s *agent.Source) { layout.Read(s, "a playbook", parts(s.Place, nil)) },
-		NewWriter: func(t *agent.Target) agent.Writer {
-			return &writer{Writer: layout.NewWriter(t, "a playbook", parts(t.Place, nil)), target: t}
-		},
+		Read:      func(s *agent.Source) { layout.Read(s, "a playbook", parts(s.Place, nil)) },
+		NewWriter: func(t *agent.Target) agent.Writer { return &writer{Writer: newFilesWriter(t), target: t} },
 		SkillRoots: func(_ *disk.Reader, p agent.Place) []agent.SkillRoot {
 			return []agent.SkillRoot{{Dir: Path(p, SkillsDir)}}
 		},
 	}
+}
+
+// WithoutManifest returns the adapter for a run that writes the manifest by itself.
+func WithoutManifest() *agent.Agent {
+	adapter := Agent()
+	adapter.NewWriter = newFilesWriter
+	return adapter
+}
+
+func newFilesWriter(t *agent.Target) agent.Writer {
+	return layout.NewWriter(t, "a playbook", parts(t.Place, nil))
 }
 
 // Path returns where one of a playbook's files is.
@@ -91,7 +100,7 @@ func parts(p agent.Place, plannedSubagents []kit.Item) []layout.Part {
 	subagents.Planned = plannedSubagents
 	return []layout.Part{
 		skills,
-		layout.Custom{Kinds: []kit.Kind{kit.KindPersona}, Writer: writeTexts,
+		layout.Custom{Kinds: []kit.Kind{kit.KindPersona}, Writer: writePersona,
 			Reader: func(r *layout.Reading) { r.Instructions(kit.KindPersona, r.At(PersonaFile), 0) }},
 		layout.Instructions{File: InstructionsFile},
 		layout.Servers{File: layout.JSON(ServersFile), Keys: []string{"mcpServers"}, Format: ServerFormat},
@@ -99,11 +108,7 @@ func parts(p agent.Place, plannedSubagents []kit.Item) []layout.Part {
 	}
 }
 
-// writeTexts writes the persona, and keeps personal memories out of what a team will see.
-func writeTexts(w *layout.Writing) {
-	for _, text := range layout.Take(&w.Rest.Texts, func(text kit.Text) bool { return text.Kind == kit.KindMemory }) {
-		w.Out.Leave(text.Item, kit.Skipped, "memories are personal, and a playbook is shared")
-	}
+func writePersona(w *layout.Writing) {
 	var slot plan.Slot
 	for i, text := range layout.Take(&w.Rest.Texts, func(text kit.Text) bool { return text.Kind == kit.KindPersona }) {
 		body := strings.Trim(text.Body, "\n") + "\n"
@@ -153,6 +158,7 @@ func After(d *disk.Reader, p *plan.Plan, place agent.Place, files bool) *kit.Kit
 	}
 	layout.Read(source, "a playbook", wanted)
 	source.Kit.Skills = append(source.Kit.Skills, skills...)
+	source.Finish()
 	return source.Kit
 }
 

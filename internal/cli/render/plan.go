@@ -20,15 +20,8 @@ type Style struct {
 	Changes bool
 }
 
-var nouns = map[kit.Kind]string{kit.KindInstructions: "instruction", kit.KindMemory: "memory", kit.KindApproval: "approval rule", kit.KindServer: "MCP server"}
-
 // Noun is what people call one item of a kind.
-func Noun(kind kit.Kind) string {
-	if noun, ok := nouns[kind]; ok {
-		return noun
-	}
-	return string(kind)
-}
+func Noun(kind kit.Kind) string { return kind.Info().Noun }
 
 // Route names a source and its target.
 func Route(route *plan.Route) string {
@@ -61,7 +54,7 @@ func Plan(c *console.Console, report *plan.Report, style Style) {
 	p.attention()
 	p.section("To write", func(row plan.Row) bool { return row.Action.Writes() })
 	if !style.Changes || style.Verbose {
-		p.section("Kept as you have it", func(row plan.Row) bool { return row.Action == plan.Keep })
+		p.section("Kept as you have it", func(row plan.Row) bool { return row.Action == plan.Keep && !row.Unenforced })
 		p.section("Left behind", func(row plan.Row) bool {
 			return (row.Action == plan.Skip || row.Action == plan.Unmapped) && !row.Unenforced
 		})
@@ -85,6 +78,21 @@ func Plan(c *console.Console, report *plan.Report, style Style) {
 // IsPending reports whether a row is a change, or waits for the user.
 func IsPending(row plan.Row) bool {
 	return row.Action.Writes() || row.Action == plan.Conflict || row.Action == plan.Error
+}
+
+// Waiting names in one line the errors and conflicts of a plan. It is empty if there are none.
+func Waiting(report *plan.Report) string {
+	var names []string
+	for _, row := range report.Rows {
+		if row.Action == plan.Error || row.Action == plan.Conflict {
+			names = append(names, Noun(row.Kind)+" "+row.Name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	counts := map[plan.Action]int{plan.Error: report.Summary[plan.Error], plan.Conflict: report.Summary[plan.Conflict]}
+	return console.SafeLine(Summary(counts) + ": " + List(kit.Unique(names), namesShown))
 }
 
 // Summary counts a plan's rows in words.
@@ -124,13 +132,16 @@ func Steps(c *console.Console, steps []string) {
 	}
 }
 
+// isMissingProhibition reports whether the target could hold a prohibition, and has lost it. Every plan names those.
+func isMissingProhibition(row plan.Row) bool { return row.Unenforced && row.Action == plan.Keep }
+
 // listsUnenforced is false for a sync without changes, which only counts the lost prohibitions.
 func (p planPage) listsUnenforced() bool { return !p.Changes || p.Verbose || p.report.Writes() > 0 }
 
 func (p planPage) stillUnenforced(route int) string {
 	count := 0
 	for _, row := range p.report.Rows {
-		if row.Route == route && row.Unenforced {
+		if row.Route == route && row.Unenforced && !isMissingProhibition(row) {
 			count++
 		}
 	}
@@ -142,7 +153,7 @@ func (p planPage) stillUnenforced(route int) string {
 
 func (p planPage) attention() {
 	groups := p.fold(func(row plan.Row) bool {
-		return row.Action == plan.Conflict || row.Action == plan.Error || row.Unenforced && p.listsUnenforced()
+		return row.Action == plan.Conflict || row.Action == plan.Error || isMissingProhibition(row) || row.Unenforced && p.listsUnenforced()
 	})
 	if len(groups)+len(p.report.Warnings) > 0 {
 		p.Heading("Needs your attention")
@@ -249,10 +260,24 @@ func (p planPage) group(rows []plan.Row) {
 	} else if row.Diff != "" {
 		p.Page.Diff(detail, row.Diff, linesShown)
 	}
-	if item := approval.Quote(string(row.Kind) + ":" + row.Name); row.Settles && route.Again != "" {
-		p.Line(console.Plain, detail, "take the source's: "+route.Again+" --take "+item)
-		p.Line(console.Plain, detail, "keep yours:        "+route.Again+" --keep "+item)
+	if advice := adviceFor(row.Code, route); advice != "" {
+		p.Line(console.Plain, detail, advice)
 	}
+	if item := approval.Quote(string(row.Kind) + ":" + row.Name); row.Settles && route.Command != "" {
+		p.Line(console.Plain, detail, "take the source's: "+route.Command+" --take "+item)
+		p.Line(console.Plain, detail, "keep yours:        "+route.Command+" --keep "+item)
+	}
+}
+
+// adviceFor returns the way out of what a row reports, where that takes a command.
+func adviceFor(code kit.Code, route *plan.Route) string {
+	switch code {
+	case kit.SourceMissing:
+		return "if it is gone for good: kitbag import --forget " + route.ID
+	case kit.MassRemoval:
+		return "to remove them: " + route.Command
+	}
+	return ""
 }
 
 // List joins names, and counts those past the given number.

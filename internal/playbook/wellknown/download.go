@@ -10,45 +10,43 @@ import (
 	"sync/atomic"
 
 	"github.com/kitbag/kitbag/internal/agent"
-	"github.com/kitbag/kitbag/internal/agent/approval"
 	"github.com/kitbag/kitbag/internal/agent/convert"
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
 	"github.com/kitbag/kitbag/internal/parallel"
-	"github.com/kitbag/kitbag/internal/plan"
 	"github.com/kitbag/kitbag/internal/playbook/remote"
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
-// Download fetches the skill that an address names, else the given ones, else all. It returns a route that lacks only its target.
-func Download(ctx context.Context, address string, names []string, route transfer.Route, spool *disk.Spool) (transfer.Route, error) {
+// Download fetches the skill that an address names, else the given ones, else all. It returns a delivery that lacks only its target.
+func Download(ctx context.Context, address string, names []string, spool *disk.Spool) (transfer.Delivery, error) {
+	var delivery transfer.Delivery
 	index, err := Find(ctx, address)
 	if err != nil {
-		return route, err
+		return delivery, err
 	}
 	if _, named, _ := candidates(address); named != "" {
 		names = append(names, named)
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(index.Skills, func(entry Entry) bool { return entry.Name == name }) {
-			return route, fmt.Errorf("%s has no skill %q; 'kitbag skills search' lists them", index.URL.Host, name)
+			return delivery, fmt.Errorf("%s has no skill %q; 'kitbag skills search' lists them", index.URL.Host, name)
 		}
 	}
 	entries := slices.DeleteFunc(index.Skills, func(entry Entry) bool { return names != nil && !slices.Contains(names, entry.Name) })
 	k := &kit.Kit{}
 	if k.Skills, err = index.fetchAll(ctx, entries, spool); err != nil {
-		return route, err
+		return delivery, err
 	}
 	// Skills from the same site that are not named now stay as they are.
-	route.Scope.Only = []transfer.Selector{}
+	delivery.Scope.Only = []transfer.Selector{}
 	for _, entry := range entries {
-		route.Scope.Only = append(route.Scope.Only, transfer.Selector{Kind: kit.KindSkill, Name: entry.Name})
+		delivery.Scope.Only = append(delivery.Scope.Only, transfer.Selector{Kind: kit.KindSkill, Name: entry.Name})
 	}
 	site := index.URL.Scheme + "://" + index.URL.Host
-	route.Source = transfer.End{Agent: &agent.Agent{Name: Name, Title: "Published skills"}, Place: agent.Place{Agent: Name, Root: site}}
-	route.ID, route.Provide = convert.SkillName(index.URL.Hostname()), func(*plan.Plan) *kit.Kit { return k }
-	route.Again, route.Resumes = "kitbag skills install "+approval.Quote(address), false
-	return route, nil
+	delivery.Sender = transfer.Sender{Title: "Published skills", Place: agent.Place{Agent: Name, Root: site}}
+	delivery.ID, delivery.Kit = convert.SkillName(index.URL.Hostname()), k
+	return delivery, nil
 }
 
 func (index *Index) fetchAll(ctx context.Context, entries []Entry, spool *disk.Spool) ([]kit.Skill, error) {

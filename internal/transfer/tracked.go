@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,14 +10,12 @@ import (
 	"slices"
 
 	"github.com/kitbag/kitbag/internal/agent"
-	"github.com/kitbag/kitbag/internal/agent/registry"
 	"github.com/kitbag/kitbag/internal/apply"
-	"github.com/kitbag/kitbag/internal/plan"
 )
 
 func (e *Engine) targetsPath() string { return filepath.Join(e.Journal.Dir, "targets.json") }
 
-func (e *Engine) places() (places []agent.Place, err error) {
+func (e *Engine) listedTargets() (places []agent.Place, err error) {
 	data, err := e.Disk.ReadFile(e.targetsPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -33,9 +30,9 @@ func (e *Engine) places() (places []agent.Place, err error) {
 
 // Targets lists every setup that has been imported into, after the given ones.
 func (e *Engine) Targets(first ...End) ([]End, error) {
-	places, err := e.places()
+	places, err := e.listedTargets()
 	for _, place := range places {
-		known, unknown := registry.Find(place.Agent)
+		known, unknown := e.findAgent(place.Agent)
 		if unknown == nil && !slices.ContainsFunc(first, func(other End) bool { return other.Place.Same(place) }) {
 			first = append(first, End{known, place})
 		}
@@ -43,31 +40,29 @@ func (e *Engine) Targets(first ...End) ([]End, error) {
 	return first, err
 }
 
-// Commit carries out a job's plan. The caller holds the journal's lock.
-func (e *Engine) Commit(ctx context.Context, job Job, p *plan.Plan, command string) error {
-	places, err := New(e.Disk.Fresh()).places()
+// listTargets adds the targets of the run's imports to the list that syncs go through.
+func (e *Engine) listTargets() error {
+	places, err := e.listedTargets()
 	if err != nil {
 		return err
 	}
 	listed := len(places)
-	for _, route := range job.Routes {
-		if route.ID == "" && !slices.ContainsFunc(places, route.Target.Place.Same) {
-			places = append(places, route.Target.Place)
+	for _, r := range e.routes {
+		isImport := r.Kit != nil && !r.registration.Manual
+		if isImport && !slices.ContainsFunc(places, r.Terms.Target.Place.Same) {
+			places = append(places, r.Terms.Target.Place)
 		}
 	}
-	// The list comes first: a target without sources does no harm, and one that is missing would never sync.
-	if len(places) > listed {
-		data, _ := json.MarshalIndent(places, "", "  ")
-		if err := apply.WriteFile(e.targetsPath(), data); err != nil {
-			return e.Disk.Explain(e.targetsPath(), err)
-		}
+	if len(places) == listed {
+		return nil
 	}
-	return e.Journal.Commit(ctx, p, command)
+	data, _ := json.MarshalIndent(places, "", "  ")
+	return e.Disk.Explain(e.targetsPath(), apply.WriteFile(e.targetsPath(), data))
 }
 
-// Tracked is a source that a target follows.
+// Tracked is a source that a target follows, as the import that brings it up to date.
 type Tracked struct {
-	Route
+	Import
 	Name string
 	// Paused is set after an undo.
 	Paused bool
@@ -75,45 +70,47 @@ type Tracked struct {
 
 // Tracked returns the sources of a target, those of another importer included.
 func (e *Engine) Tracked(target End) (sources []Tracked, err error) {
-	ledger, err := e.ledger(e.location(target))
+	ledger, err := e.ledger(e.ledgerLocation(target))
 	if err != nil {
 		return nil, err
 	}
+	terms := Terms{Target: target, Resumes: true, Unattended: true}
 	for _, id := range slices.Sorted(maps.Keys(ledger.Sources)) {
 		known, err := e.registered(ledger, id)
 		if err != nil {
 			return nil, err
 		}
-		if source, err := registry.Find(known.Place.Agent); err == nil && !known.Manual {
-			sources = append(sources, Tracked{Route{Source: End{source, known.Place}, Target: target, Resumes: true, Unattended: true}, id, slices.Contains(ledger.Paused, id)})
+		source, err := e.findAgent(known.Place.Agent)
+		if err == nil && !known.Manual {
+			sources = append(sources, Tracked{Import{End{source, known.Place}, terms}, id, slices.Contains(ledger.Paused, id)})
 		}
 	}
 	for _, earlier := range e.predecessors(target, ledger) {
-		source, err := registry.Find(earlier.Agent)
+		source, err := e.findAgent(earlier.Agent)
 		if err != nil {
 			continue
 		}
 		place, err := source.Locate(e.Disk, agent.Query{Dir: earlier.Dir})
 		if err == nil && !slices.ContainsFunc(sources, func(other Tracked) bool { return other.Source.Place.Same(place) }) {
-			sources = append(sources, Tracked{Route: Route{Source: End{source, place}, Target: target, Resumes: true, Unattended: true}, Name: earlier.Agent})
+			sources = append(sources, Tracked{Import: Import{End{source, place}, terms}, Name: earlier.Agent})
 		}
 	}
 	return sources, nil
 }
 
+// ErrNotFollowed means that none of the targets follows a source.
+var ErrNotFollowed = errors.New("no target follows")
+
 // Forget plans to stop tracking a source, named by its agent or its id. What it brought stays, as the user's own.
-func (e *Engine) Forget(name string, targets []End) (*plan.Plan, error) {
-	p := plan.New(e.Disk)
-	if known, err := registry.Find(name); err == nil {
+func (e *Engine) Forget(name string, targets []End) error {
+	if known, err := e.findAgent(name); err == nil {
 		name = known.Name
 	}
 	for _, target := range targets {
-		ledger, err := e.ledger(e.location(target))
+		ledger, err := e.ledger(e.ledgerLocation(target))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		route := &plan.Route{Source: name, SourceTitle: name, Target: target.Agent.Name, TargetTitle: target.Agent.Title, To: e.Disk.Show(target.Place.Dir()),
-			ID: name, Ledger: ledger, Root: target.Place.Dir()}
 		found := ledger.Sources[name] != nil
 		for _, earlier := range e.predecessors(target, ledger) {
 			if earlier.Agent == name {
@@ -122,12 +119,14 @@ func (e *Engine) Forget(name string, targets []End) (*plan.Plan, error) {
 			}
 		}
 		if found {
-			p.Routes = append(p.Routes, route)
-			p.Forget(route)
+			route := NewRoute(e.Disk, Sender{Title: name, Place: agent.Place{Agent: name}}, target)
+			route.ID, route.Ledger = name, ledger
+			e.Plan.Routes, e.termsChanged = append(e.Plan.Routes, route), true
+			e.Plan.Forget(route)
 		}
 	}
-	if len(p.Routes) == 0 {
-		return nil, fmt.Errorf("no target follows %q; 'kitbag status' lists the sources", name)
+	if len(e.Plan.Routes) == 0 {
+		return fmt.Errorf("%w %q", ErrNotFollowed, name)
 	}
-	return p, p.Seal()
+	return e.Plan.Seal()
 }

@@ -1,4 +1,4 @@
-package plan
+package reconcile
 
 import (
 	"slices"
@@ -6,13 +6,14 @@ import (
 
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
 )
 
 // mergeDepth reaches the single variables, headers and arguments of a server.
 const mergeDepth = 2
 
 func fieldDigest(value any) kit.Digest {
-	digest := Digest(value)
+	digest := plan.Digest(value)
 	return digest[:min(len(digest), 12)]
 }
 

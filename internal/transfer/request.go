@@ -28,8 +28,13 @@ func (e End) Missing(d *disk.Reader) bool {
 
 // Read returns what a setup holds, literal secrets included.
 func (e End) Read(d *disk.Reader, options agent.Options) *agent.Source {
-	source := &agent.Source{Place: e.Place, Disk: d, Options: options, Kit: &kit.Kit{}}
+	return e.read(d.View(nil), options)
+}
+
+func (e End) read(view *disk.Reader, options agent.Options) *agent.Source {
+	source := &agent.Source{Place: e.Place, Disk: view, Options: options, Kit: &kit.Kit{}}
 	e.Agent.Read(source)
+	source.Finish()
 	return source
 }
 
@@ -40,9 +45,18 @@ func (e End) Forbid(d *disk.Reader) {
 	}
 }
 
-// Route is one source on its way to one target.
-type Route struct {
-	Source, Target End
+// Sender names the setup as a source.
+func (e End) Sender() Sender { return Sender{Title: e.Agent.Title, Place: e.Place} }
+
+// Sender is where items come from: an agent, a hub or a site. Place.Agent is its name.
+type Sender struct {
+	Title string
+	Place agent.Place
+}
+
+// Terms are how a kit is to go into an agent.
+type Terms struct {
+	Target End
 	// Adjust changes the options that are remembered from earlier runs.
 	Adjust func(*agent.Options)
 	// Scope limits the run.
@@ -51,29 +65,37 @@ type Route struct {
 	Resumes bool
 	// Unattended is set where nobody approves the plan.
 	Unattended bool
-
-	// ID, if set, names the source in the ledger. Such a route has a command of its own, and 'import --sync' passes over it.
+	// ID, if set, names the source in the ledger. Such a source has a command of its own, and no sync repeats it.
 	ID string
-	// Provide, if set, stands in for reading the source. It sees what the run has decided for earlier ledgers.
-	Provide func(*plan.Plan) *kit.Kit
-	Live    *agent.Live
-	// Ledger, if set, replaces the target's own.
-	Ledger *plan.Location
-	// Again, if set, is the command that repeats the route.
-	Again string
-	// Adopts makes what the target already holds alike the source's, so that edits and deletions follow.
-	Adopts bool
-	// Once is set for a route that leaves no trace in the ledger.
-	Once bool
+	// Command is shown with the route, as the way to run it again.
+	Command string
 }
 
-// Job is one run.
-type Job struct {
-	Routes []Route
-	// Choose settles conflicts.
-	Choose func(*plan.Route, kit.Item) plan.Choice
-	// Diff asks for a diff on every row that writes.
-	Diff bool
-	// Notes go into the plan.
-	Notes []string
+// Import asks for one agent's setup to be read, and carried into another.
+type Import struct {
+	Source End
+	Terms
+}
+
+// Delivery asks for a kit that is already at hand to be carried into an agent.
+type Delivery struct {
+	Sender Sender
+	Kit    *kit.Kit
+	Terms
+	// LedgerAt, if set, replaces the target's own ledger.
+	LedgerAt *plan.Location
+	Live     *agent.Live
+	// Adopts makes what the target already holds alike the source's, so that edits and deletions follow.
+	Adopts bool
+}
+
+// Handover is slots that a caller has made by itself.
+type Handover struct {
+	Route  *plan.Route
+	Output plan.Output
+	// LedgerAt is where the slots are tracked, together with those that the target already holds alike.
+	// Without it they are not tracked.
+	LedgerAt *plan.Location
+	// Secrets are the credentials that the caller took out.
+	Secrets []kit.Secret
 }

@@ -19,7 +19,7 @@ import (
 //
 // If it found nothing to write, it also keeps its report, with the size and time of every file that it looked at.
 // While those stand, the same run has the same result. That file is three parts with line feeds between them:
-// the report without its quiet rows, the whole report, and the witness.
+// the report without its quiet rows, the whole report, and the stamps of those files.
 
 func (e *Engine) cachePath(kind, run string) string {
 	return filepath.Join(e.Journal.Dir, kind, string(kit.DigestOf([]byte(e.Disk.Home+"\x00"+run))))
@@ -50,9 +50,9 @@ func (e *Engine) writeCache(kind, run string, data []byte) {
 	}
 }
 
-// Settled returns the report of the given run, if it had nothing to write and nothing has changed since.
-func (e *Engine) Settled(run string, whole bool) (*plan.Report, bool) {
-	parts := bytes.SplitN(e.readCache("settled", run), []byte("\n"), 3)
+// CachedResult returns the report of the given run, if it had nothing to write and nothing has changed since.
+func (e *Engine) CachedResult(run string, whole bool) (*plan.Report, bool) {
+	parts := bytes.SplitN(e.readCache("results", run), []byte("\n"), 3)
 	if len(parts) < 3 || e.Journal.Interrupted() || !e.Disk.Unchanged(parts[2]) {
 		return nil, false
 	}
@@ -63,11 +63,12 @@ func (e *Engine) Settled(run string, whole bool) (*plan.Report, bool) {
 	return &report, json.Unmarshal(parts[0], &report) == nil
 }
 
-// Resume lets the engine pass over the files that have not changed since the given run was last applied.
-func (e *Engine) Resume(run string) { e.Disk.Recall(e.readCache("digests", run)) }
+// UseCachedDigests lets the engine pass over the files that have not changed since the given run was last applied.
+func (e *Engine) UseCachedDigests(run string) { e.Disk.Recall(e.readCache("digests", run)) }
 
-// Settle keeps what an applied run has learnt.
-func (e *Engine) Settle(run string, p *plan.Plan) {
+// Cache keeps what an applied run has learnt.
+func (e *Engine) Cache(run string) {
+	p := e.Plan
 	if digests := e.Disk.Digests(); len(digests) > 0 {
 		e.writeCache("digests", run, digests)
 	}
@@ -82,5 +83,5 @@ func (e *Engine) Settle(run string, p *plan.Plan) {
 	brief.Rows = slices.DeleteFunc(slices.Clone(p.Rows), func(row plan.Row) bool { return row.Action != plan.Conflict && !row.Unenforced })
 	short, _ := json.Marshal(brief)
 	long, _ := json.Marshal(p.Report)
-	e.writeCache("settled", run, bytes.Join([][]byte{short, long, witness}, []byte("\n")))
+	e.writeCache("results", run, bytes.Join([][]byte{short, long, witness}, []byte("\n")))
 }

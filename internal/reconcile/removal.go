@@ -1,0 +1,150 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
+)
+
+// releases reports whether a source has given a slot up: it does not ask for it, and there is evidence that it means that.
+func (r *reconciler) releases(record *plan.Record, source string) bool {
+	want := r.wants[source]
+	if want == nil {
+		return false
+	}
+	asks := slices.ContainsFunc(r.claims[record.MapKey()], func(c claim) bool { return c.want == want })
+	return !asks && want.Route.Evidence.AllowsRemoval(record)
+}
+
+// stillWanting returns the sources of a record that have not given it up.
+func (r *reconciler) stillWanting(record *plan.Record) []string {
+	if record == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(record.Sources), func(source string) bool { return r.releases(record, source) })
+}
+
+func (r *reconciler) aboutRecord(record *plan.Record, source string) *plan.Decision {
+	return &plan.Decision{Slot: &plan.Slot{Address: record.Address, Item: record.Item()}, Route: r.wants[source].Route, Record: record}
+}
+
+// decideUnclaimed decides a tracked slot that no source of this run asks for.
+func (r *reconciler) decideUnclaimed(record *plan.Record) {
+	remaining := r.stillWanting(record)
+	released := slices.IndexFunc(record.Sources, func(source string) bool { return !slices.Contains(remaining, source) })
+	if released < 0 {
+		r.hold(record)
+		return
+	}
+	decision := r.aboutRecord(record, record.Sources[released])
+	r.add(decision)
+	if len(remaining) > 0 {
+		decision.Action, decision.Code, decision.Reason = plan.Keep, kit.OtherSource, "gone from the source, but still wanted by "+remaining[0]
+		r.revise(decision, record.Address, withSources(record, remaining))
+		return
+	}
+	current, err := r.target.Value(record.Address)
+	if err != nil {
+		decision.Overrule(plan.Error, kit.Broken, err.Error())
+		return
+	}
+	gone := r.whenGone(record, current)
+	decision.Action, decision.Code, decision.Reason, decision.Old = gone.action, gone.code, gone.reason, current
+	if record.Form == plan.FormMember {
+		// Some agents take an empty list for a choice.
+		decision.Prune = 1
+	}
+	r.revise(decision, record.Address, nil)
+}
+
+// whenGone is the table for a slot that every source has given up. In each case the ledger stops tracking it.
+func (r *reconciler) whenGone(record *plan.Record, current any) verdict {
+	switch {
+	case r.target.Written(record.Address) != nil:
+		return verdict{action: plan.Unchanged, code: kit.OtherSource, reason: "another target shares this place"}
+	case plan.Digest(current) != record.Digest:
+		code, what := usersChange(current)
+		return verdict{action: plan.Keep, code: code, reason: "gone from the source, but " + what + " here; no longer tracked"}
+	case r.target.IsLink(record.Address):
+		// What the link leads to may be the user's only copy.
+		return verdict{action: plan.Keep, code: kit.Linked, reason: "gone from the source, but now a link here; no longer tracked"}
+	case r.adopted[record.MapKey()]:
+		return verdict{action: plan.Remove, code: kit.Gone, reason: "written by the earlier importer, and replaced by this import"}
+	}
+	return verdict{action: plan.Remove, code: kit.Gone, reason: "no longer comes from the source"}
+}
+
+// hold leaves a slot that its source has not asked for, and is not known to have given up.
+func (r *reconciler) hold(record *plan.Record) {
+	running := slices.IndexFunc(record.Sources, func(source string) bool { return r.wants[source] != nil })
+	if running < 0 {
+		return
+	}
+	decision := r.aboutRecord(record, record.Sources[running])
+	decision.Action, decision.Code, decision.Reason = plan.Keep, kit.NoEvidence, untilRead
+	r.revise(decision, record.Address, record)
+	// An item that is retained has its row already, or lies outside the run.
+	unexplained := decision.Route.Evidence.PresenceOf(record) != plan.Retained
+	current, _ := r.target.Value(record.Address)
+	if unexplained && current != nil || len(decision.Revisions) > 0 {
+		r.add(decision)
+	}
+}
+
+// mostUnattendedRemovals is how many items a run that nobody approves may always remove.
+const mostUnattendedRemovals = 10
+
+// holdMassRemoval turns an unattended source's removals into conflicts, if they are many and over half of what it brought.
+func (r *reconciler) holdMassRemoval(want *Want) {
+	if !want.Unattended {
+		return
+	}
+	removals := r.doubtfulRemovals(want)
+	removed, brought := map[item]bool{}, map[item]bool{}
+	for _, decision := range removals {
+		removed[item{decision.Item.Kind, decision.Item.Name}] = true
+	}
+	if len(removed) <= mostUnattendedRemovals {
+		return
+	}
+	for _, record := range r.records {
+		if slices.Contains(record.Sources, want.Route.ID) {
+			brought[item{record.Kind, record.Name}] = true
+		}
+	}
+	if 2*len(removed) <= len(brought) {
+		return
+	}
+	reason := fmt.Sprintf("%d of the %d items that came from the source are gone from it, so nothing was removed unasked", len(removed), len(brought))
+	for _, decision := range removals {
+		// A revoked allow rule goes in any case.
+		if decision.Item.Stance != kit.Permits {
+			decision.Overrule(plan.Conflict, kit.MassRemoval, reason)
+		}
+	}
+}
+
+// doubtfulRemovals returns the removals of whole items for which a source's silence is the only reason.
+func (r *reconciler) doubtfulRemovals(want *Want) (removals []*plan.Decision) {
+	for _, decision := range r.decisions {
+		if decision.Route != want.Route || decision.Action != plan.Remove {
+			continue
+		}
+		explained := r.adopted[decision.MapKey()] || want.Route.Evidence.PresenceOf(decision.Record) == plan.Withdrawn
+		if !explained && want.choice(decision.Item) != TakeSource {
+			removals = append(removals, decision)
+		}
+	}
+	if len(removals) == 0 {
+		return nil
+	}
+	wanted := map[item]bool{}
+	for _, slot := range want.Slots {
+		for _, carried := range slot.Items() {
+			wanted[item{carried.Kind, carried.Name}] = true
+		}
+	}
+	return slices.DeleteFunc(removals, func(decision *plan.Decision) bool { return wanted[item{decision.Item.Kind, decision.Item.Name}] })
+}
