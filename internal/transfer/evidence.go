@@ -78,6 +78,9 @@ func (v sourceView) weighVacantFiles(k *kit.Kit, hadContent map[string]bool) {
 		}
 		reason := v.disk.Show(gap.Path) + " is " + state + ", so all that came from it stays; if you meant to clear it, have it hold {} or a comment"
 		item := kit.Item{Kind: gap.Kind, Name: filepath.Base(gap.Path), From: kit.Position{Path: gap.Path}}
+		if len(gap.Feeds) > 1 {
+			item.Kind = kit.KindSetting
+		}
 		k.Leftovers = append(k.Leftovers, kit.Leftover{Item: item, Code: kit.Emptied, Reason: reason, Gap: gap})
 	}
 }
