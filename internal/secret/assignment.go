@@ -18,6 +18,9 @@ type mention struct {
 	start, end int
 }
 
+// isEverydayWord reports whether a password's name is also a verb or a command.
+func (m mention) isEverydayWord() bool { return strings.EqualFold(m.name, "pass") || m.name == "pwd" }
+
 // name looks at the name that a cue is part of, and returns where the next name may start.
 func (s *search) name(at int) int {
 	from := max(at-longestName, 0)
@@ -72,7 +75,7 @@ func (s *search) assigned(m mention) int {
 	isFlag := m.name[0] == '-'
 	isSetting := isFlag || m.name == strings.ToUpper(m.name) || byteAt(text, m.start-1) == ';'
 	credible := isCredible
-	isQuotedWord := isOneOf(byteAt(text, start-1), `"'`) && consistsOf(value, "") && len(m.name) > len("pass") && m.role == passwordRole
+	isQuotedWord := isOneOf(byteAt(text, start-1), `"'`) && consistsOf(value, "") && !m.isEverydayWord() && m.role == passwordRole
 	if isTight && isSetting || isFlag && s.isCommand || isQuotedWord {
 		credible = isCredibleWhereFirm
 	}
@@ -95,9 +98,10 @@ func valueStart(text string, m mention) (at int, isTight bool) {
 		return at + 1, false
 	}
 	// Lists of settings have "name: DB_PASSWORD", and then "value: …".
-	next := skip(near, at, " \t\r\n,"+quotes)
-	if next > m.end && hasPrefixFold(near[next:], "value") && m.role >= tokenRole {
-		at = skip(near, next+len("value"), quotes)
+	next := skip(near, at, " \t\r\n,{"+quotes)
+	key := runEnd(near, next, isLetter)
+	if next > m.end && m.role >= tokenRole && wordList("value Value default").has(near[next:key]) {
+		at = skip(near, key, quotes)
 	}
 	at = skip(near, at, blanks)
 	rest := near[at:]
@@ -200,7 +204,7 @@ func (s *search) isPublic(m mention, value string) bool {
 	// A bare "key" or "signature" is far more often a map's key or a sample's checksum.
 	const commonNames wordList = "key sig signature session sid salt"
 	isInQuery := isOneOf(byteAt(s.text, m.start-1), "?&;") // ";" ends HTML's &amp;
-	isCommon := commonNames.has(strings.ToLower(m.name)) && m.role == vagueRole
+	isCommon := commonNames.has(strings.ToLower(m.name)) && m.role == vagueRole && m.name != "KEY" && !isInQuery
 	if isCommon && s.sure == Unmistakable && (isHex(value) || !isOpaque(value)) {
 		return true
 	}
@@ -240,9 +244,10 @@ func roleInExpression(m mention, between string, isQuoted bool) role {
 		signIns   wordList = "auth login credential credentials"
 	)
 	code := strings.ToLower(strings.TrimSpace(between))
-	isSecondArgument := strings.HasSuffix(code, ",") && strings.Count(code, "(")+strings.Count(code, "[") > strings.Count(code, ")")+strings.Count(code, "]")
+	depth := strings.Count(code, "(") + strings.Count(code, "[") - strings.Count(code, ")") - strings.Count(code, "]")
+	isSecondArgument := depth > 0 && strings.HasSuffix(code, ",")
 	switch {
-	case code == "," && isQuoted, code == "(", fallbacks.ends(code), strings.HasSuffix(code, " or"):
+	case code == "," && isQuoted, code == "(", fallbacks.ends(code), strings.HasSuffix(code, " or"), code == ") {":
 		return m.role
 	case strings.HasSuffix(code, "=") && isType(code[:len(code)-1]):
 		return m.role
@@ -264,7 +269,7 @@ func isType(code string) bool {
 	return consistsOf(code, " :&[]<>?|*._") && types.occursIn(code) && len(code) < 32
 }
 
-// signIn looks at the arguments of a call such as login("user", "password"), but for the first.
+// signIn looks at the arguments of a call such as login("user", "password") or Client("key").
 func (s *search) signIn(at int) {
 	line := upToLineEnd(s.text, at, nearby)
 	for {
@@ -275,7 +280,8 @@ func (s *search) signIn(at int) {
 		end := closingQuote(s.text[:min(at+nearby, len(s.text))], at+1, line[at])
 		value := s.text[at+1 : end]
 		isLater := strings.HasSuffix(strings.TrimRight(line[:at], blanks), ",")
-		if isLater && isStrongPassword(value) && isCredible(passwordRole, value, max(s.sure, Likely)) {
+		fits := isLater && isStrongPassword(value) || isOpaque(value) && !isHex(value)
+		if fits && isCredible(passwordRole, value, max(s.sure, Likely)) {
 			s.add(at+1, end, "password")
 		}
 		at = min(end+1, len(line))

@@ -28,6 +28,9 @@ const (
 	nameParts wordList = "pass passe password passwd passphrase passcode passwort kennwort senha pwd pw= pw: pw\" pw' pw` psk pin " +
 		"token secret key pat jwt bearer auth authorization cred credential login cookie session sessionid sessid sid sig signature dsn " +
 		"webhook salt pepper mnemonic"
+	// signInCalls end the names of functions that take a password or a key without saying so.
+	signInCalls wordList = "connect( connection( authenticate( bind_s( login( auth( credential( credentials( client( " +
+		"jwt.sign( jwt.encode( jwt.verify( jwt.decode( hmac( hmac.new( fernet("
 	// unspacedNames mean "password" in scripts whose words cannot be told apart by ASCII's rules.
 	unspacedNames wordList = "密码 密碼 密钥 パスワード 비밀번호 пароль Пароль contraseña hasło"
 )
@@ -45,11 +48,16 @@ var (
 	allCues   cueTable
 )
 
-// slotOf hashes the last three bytes of window, whatever their case.
-func slotOf(window uint32) uint32 { return (window | 0x202020) << 8 * 0x9E3779B1 >> (32 - slotBits) }
+// slotOf hashes the first three of four bytes, whatever their case. Four are read because that is one instruction.
+func slotOf(four string) uint32 {
+	const toLower, goldenRatio = 0x202020, 0x9E3779B1
+	word := uint32(four[0]) | uint32(four[1])<<8 | uint32(four[2])<<16 | uint32(four[3])<<24
+	// The shift drops the fourth byte.
+	return (word | toLower) * (goldenRatio << 8 & 0xFFFFFFFF) >> (32 - slotBits)
+}
 
 func (t *cueTable) add(text string, kind cueKind) {
-	slot := &t.slots[slotOf(uint32(text[0])<<16|uint32(text[1])<<8|uint32(text[2]))]
+	slot := &t.slots[slotOf(text+" ")]
 	if *slot == 0 {
 		*slot = uint8(len(t.groups))
 		t.groups = append(t.groups, nil)
@@ -69,7 +77,7 @@ func (t *cueTable) build() {
 	for _, text := range [...]string{"log in", "sign in", "account"} {
 		t.add(text, loginPhrase)
 	}
-	for _, text := range [...]string{"connect(", "connection(", "authenticate(", "bind_s(", "login(", "auth(", "credential(", "credentials("} {
+	for _, text := range strings.Fields(string(signInCalls)) {
 		t.add(text, signInCall)
 	}
 	t.add("identified ", sqlClause)
@@ -79,13 +87,14 @@ func (t *cueTable) build() {
 }
 
 // next returns the first position from at on where a cue may start, and the cues to try there.
+// It is the hottest loop of an import, and inlined it loses its registers.
+//
+//go:noinline
 func (t *cueTable) next(text string, at int) (int, []cue) {
-	var window uint32
-	for i := at; i < len(text); i++ {
-		window = window<<8 | uint32(text[i])
-		group := t.slots[slotOf(window)]
-		if group != 0 && i >= at+2 {
-			return i - 2, t.groups[group]
+	for rest := text[at:]; len(rest) >= 4; rest = rest[1:] {
+		group := t.slots[slotOf(rest[:4])]
+		if group != 0 {
+			return len(text) - len(rest), t.groups[group]
 		}
 	}
 	return len(text), nil
@@ -102,17 +111,19 @@ func (s *search) cues() {
 		for _, c := range group {
 			rest, end := s.text[at:], at+len(c.text)
 			switch {
+			case end > len(s.text) || s.text[end-1]|0x20 != c.text[len(c.text)-1]|0x20: // the quickest way to rule most out
 			case c.kind == programName:
 				if at >= commandsFrom && strings.HasPrefix(rest, c.text) {
 					commandsFrom = max(commandsFrom, s.command(at, end))
 				}
-			case at < namesFrom || !hasPrefixFold(rest, c.text):
+			case !hasPrefixFold(rest, c.text):
+			case c.kind == signInCall:
+				s.signIn(end)
+			case at < namesFrom:
 			case c.kind == loginPhrase:
 				if !isLetter(byteAt(s.text, at-1)) {
 					s.afterInSentence(mention{name: "login", role: neutralRole, start: at, end: end})
 				}
-			case c.kind == signInCall:
-				s.signIn(end)
 			case c.kind == sqlClause:
 				s.identifiedBy(end - 1)
 			case c.kind == unspacedName:

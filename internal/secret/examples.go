@@ -13,7 +13,9 @@ const stockPasswords wordList = "password passwd pass pwd secret token key apike
 // in the user's own files, a poor password is still a password.
 func isExample(value string) bool {
 	word := strings.TrimRight(value, digits)
-	isNumberedWord := classesOf(word) == lowerClass && len(value)-len(word) <= 4 && len(word) < 10 && !isGenerated(word)
+	number := value[len(word):]
+	isStockNumber := len(number) <= 3 || number == "1234" || len(number) == 4 && strings.HasPrefix(number, "20")
+	isNumberedWord := isStockNumber && classesOf(word) == lowerClass && len(word) < 10 && !isGenerated(word)
 	return isNumberedWord || hasSequence(value) || isStockPhrase(value) || isEncodedExample(value)
 }
 

@@ -9,8 +9,25 @@ func InField(name, value string) []Span {
 	hasScheme := start > 0 && !isStandIn(value[start:])
 	if hasScheme || isCredible(roleOf(name), value[start:], Possible) {
 		spans = append(spans, Span{start, len(value), name})
+	} else if roleOf(name) != publicRole {
+		spans = append(spans, inPairs(name, value)...)
 	}
 	return merge(spans)
+}
+
+// inPairs looks at a value that lists name=value pairs, such as cookies, for a token whose name says nothing.
+func inPairs(field, value string) (spans []Span) {
+	isCookie := strings.EqualFold(field, "cookie")
+	for at := 0; at < len(value); at++ {
+		start := at
+		at = until(value, start, ";, ")
+		name, token, _ := strings.Cut(value[start:at], "=")
+		isToken := isOpaque(token) && !isHex(token) || isCookie && isRandom(token)
+		if isToken && consistsOf(name, "-_.") && roleOf(name) != publicRole && !isStandIn(token) && !isPlaceholder(token) {
+			spans = append(spans, Span{at - len(token), at, name})
+		}
+	}
+	return spans
 }
 
 // inArguments returns the credentials in each argument of a program, which may be unknown ("").
@@ -18,8 +35,10 @@ func inArguments(program string, arguments []string) [][]Span {
 	found := make([][]Span, len(arguments))
 	for i, argument := range arguments {
 		found[i] = InField(flagBefore(arguments, i), argument)
-		// What follows an account's address is its key, if it is like one.
-		if i > 0 && isEmail(arguments[i-1]) && isCredible(vagueRole, argument, Possible) && !strings.HasPrefix(argument, "-") {
+		// An account's address and these flags are often followed by a key, and as often by something plain.
+		mayBeKey := i > 0 && (isEmail(arguments[i-1]) || wordList("-p -P -k").has(arguments[i-1]))
+		isLikeKey := len(found[i]) == 0 && !isOneOf(byteAt(argument, 0), "-@") && !strings.ContainsAny(argument, ":/")
+		if mayBeKey && isLikeKey && isCredible(vagueRole, argument, Possible) {
 			found[i] = []Span{{0, len(argument), "key"}}
 		}
 	}

@@ -27,11 +27,12 @@ const (
 
 	// secretKeys stand before "key" where that is a credential.
 	secretKeys wordList = "api access secret private license licence master signing encryption subscription admin app application auth " +
-		"account client consumer service shared functions hmac jwt role deploy integration"
+		"account client consumer service shared functions hmac jwt role deploy integration recovery"
 	// ordinaryKeys, ordinaryTokens and ordinaryPasses stand before those words where they mean something else.
 	ordinaryKeys wordList = "primary foreign sort cache partition project idempotency object row hot ssh gpg pgp issue space routing site " +
 		"translation message lookup unique group shard hash range dedup dedupe storage s3 metadata flag index map dict item field " +
-		"column record entity lock state config registry tag label host websocket citation bibtex inchi cite"
+		"column record entity lock state config registry tag label host websocket citation bibtex inchi cite " +
+		"file date component node style asset document resource"
 	ordinaryTokens wordList = "page next continuation cursor pagination sync resume design color colour pad eos bos unk sep cls mask stop " +
 		"start end special cancellation idempotency per"
 	ordinaryPasses wordList = "first second third final last single one two multi next each render shader compiler by must should all tests test"
@@ -115,6 +116,8 @@ func roleOfWord(before, word string) role {
 		return tokenRole
 	case word == "key" && ordinaryKeys.has(before), word == "token" && ordinaryTokens.has(before):
 		return publicRole
+	case word == "key" && (before == "wifi" || before == "wpa"):
+		return passwordRole
 	case word == "pass" && ordinaryPasses.has(before):
 		return neutralRole
 	case word == "token", word == "secret":

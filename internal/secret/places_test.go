@@ -57,6 +57,22 @@ func TestPlaces(t *testing.T) {
 	}
 }
 
+// A text may end anywhere, even in the middle of what a step is reading.
+func TestPiecesOfRowsAreSafeToRead(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	plain := strings.NewReplacer("«", "", "»", "", `\n`, "\n")
+	for _, row := range table(t, "places.txt") {
+		text := plain.Replace(invent(r, row))
+		for i := range len(text) {
+			for _, piece := range []string{text[:i], text[i:], text[:i] + text[i+1:]} {
+				replace(piece, findInCommand(piece))
+				replace(piece, InField("token", piece))
+				inArguments("", strings.Split(piece, " "))
+			}
+		}
+	}
+}
+
 func TestSettingsPackedInBase64(t *testing.T) {
 	key := invent(rand.New(rand.NewPCG(4, 4)), "{a24}")
 	for settings, want := range map[string]int{`{"apiKey":"` + key + `"}`: 1, `{"region":"eu-central-1","debug":true}`: 0} {

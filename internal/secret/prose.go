@@ -21,6 +21,7 @@ func (s *search) inProse(m mention) {
 		return
 	}
 	s.beforeInSentence(m)
+	s.onNextLine(m)
 	s.inColumn(m)
 }
 
@@ -75,9 +76,10 @@ func (s *search) isValueInSentence(m mention, previous string, at int) bool {
 	case m.role != passwordRole:
 		// Commits and ids stand near such words too, so it takes a link to believe in hex.
 		fits = isOpaque(value) || isRandom(value) && (isLinked || previous == "") && m.role == tokenRole
+		fits = fits || m.role == tokenRole && (previous == "is" || previous == "") && isStrongPassword(value)
 		// So do the addresses of coins, after a bare "token".
 		fits = fits && (isLinked || isQuoted || s.sure < Unmistakable || m.name != "token")
-	case (len(m.name) > len("pass") || m.name == "PIN") && (isLinked || previous == ""):
+	case !m.isEverydayWord() && (isLinked || previous == ""):
 		fits = true
 	default:
 		fits = isStrongPassword(value)
@@ -140,6 +142,28 @@ func (s *search) beforeInSentence(m mention) {
 	if isStriking && isCredible(m.role, value, max(s.sure, Likely)) {
 		start := end - len(word) + strings.Index(word, value)
 		s.add(start, start+len(value), m.name)
+	}
+}
+
+// onNextLine looks at a value that stands alone under a line such as "API key (staging):" or "API_KEY = (".
+func (s *search) onNextLine(m mention) {
+	end := len(upToLineEnd(s.text, m.end, nearby/2))
+	rest := strings.TrimRight(s.text[m.end:end], " \r*>|-")
+	if rest == "" || !isOneOf(rest[len(rest)-1], `:=(\`) || namesSomethingElse(rest) {
+		return
+	}
+	near := s.text[:min(end+nearby, len(s.text))]
+	at := skip(near, end, spaces)
+	if strings.HasPrefix(near[at:], "```") {
+		at = skip(near, until(near, at, "\n"), spaces)
+	}
+	line := upToLineEnd(s.text, at, longestValue)
+	start, stop := valueAt(line, at, m.role)
+	value := line[start:stop]
+	isAlone := strings.Trim(line[stop:], quotes+" \r,;)") == ""
+	isStriking := isRandom(value) && consistsOf(strings.TrimRight(value, "="), "-_+/.") || m.role == passwordRole && isStrongPassword(value)
+	if isAlone && isStriking && isCredible(m.role, value, max(s.sure, Likely)) {
+		s.add(start, stop, m.name)
 	}
 }
 

@@ -79,7 +79,8 @@ func isReference(value string) bool {
 	}
 	words := nameWords(value)
 	isSeparated := strings.ContainsAny(value, "_.") || classesOf(value)&(digitClass|symbolClass) == 0
-	isMember := strings.Contains(value, ".") && consistsOf(value, "_.") && isLower(value[0]) && !isDigit(byteAt(value, strings.LastIndexByte(value, '.')+1))
+	dot := strings.LastIndexByte(value, '.')
+	isMember := dot > 0 && consistsOf(value, "_.") && isLower(value[0]) && !isDigit(byteAt(value, dot+1))
 	return isMember || len(words) > 1 && isSeparated && slices.ContainsFunc(words, isSecretWord) && trailingDigits(value) < 4
 }
 

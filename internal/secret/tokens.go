@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // This file finds the credentials that their own spelling gives away.
 
@@ -88,32 +91,47 @@ func (s *search) telegramToken(start, end int) {
 	}
 }
 
-// prefixes start the credentials of providers, by the fewest characters that follow them.
-var prefixes = [...]struct {
+// providerPrefixes start the credentials of providers, by the fewest characters that follow them.
+var providerPrefixes = [...]struct {
 	least int
 	texts wordList
 }{
 	{16, "AKIA ASIA LTAI sk_live_ rk_live_ sk_test_ rk_test_ xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xoxd- xapp- apb_live_ apb_"},
-	{20, "sk- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gldt- glrt- glptt- whsec_ GOCSPX- ya29. sq0atp- sq0csp- dckr_pat_ hvs. hvb. " +
-		"tvly- xai- pplx- gsk_ nvapi- csk- lin_api_ lin_oauth_ ntn_ figd_ sntrys_ sntryu_ sbp_ sb_secret_ ctx7sk- lsv2_ pcsk_ jina_ " +
-		"tskey- NRAK- glsa_ glc_ rnd_ nfp_ napi_ vcp_ pscale_tkn_ pscale_pw_ dp.st. dp.pt. ATATT ATBB PMAK- AGE-SECRET-KEY- fm2_ xkeysib-"},
-	{30, "AIza hf_ r8_ npm_ pypi- SG. shpat_ shpss_ shpca_ shppa_ dop_v1_ doo_v1_ secret_ dapi fc- pul- rubygems_ phx_ pat-na1- pat-eu1- " +
-		"ops_ sk_ re_ key- cfut_ e2b_ apify_api_ hch- sk.eyJ AKCp bkua_ CCIPAT_ sqp_ squ_ CFPAT- dt0c01. HRKU- sgp_ fw_"},
+	{20, "sk- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gldt- glrt- glptt- whsec_ GOCSPX- ya29. sq0atp- sq0csp- dckr_pat_ hvs. " +
+		"hvb. tvly- xai- pplx- gsk_ nvapi- csk- lin_api_ lin_oauth_ ntn_ figd_ sntrys_ sntryu_ sbp_ sb_secret_ ctx7sk- lsv2_ " +
+		"pcsk_ jina_ tskey- NRAK- glsa_ glc_ rnd_ nfp_ napi_ vcp_ pscale_tkn_ pscale_pw_ dp.st. dp.pt. ATATT ATBB PMAK- " +
+		"AGE-SECRET-KEY- fm2_ xkeysib-"},
+	{30, "AIza hf_ r8_ npm_ pypi- SG. shpat_ shpss_ shpca_ shppa_ dop_v1_ doo_v1_ secret_ dapi fc- pul- rubygems_ phx_ pat-na1- " +
+		"pat-eu1- ops_ sk_ re_ key- cfut_ e2b_ apify_api_ hch- sk.eyJ AKCp bkua_ CCIPAT_ sqp_ squ_ CFPAT- dt0c01. HRKU- sgp_ fw_"},
+}
+
+type prefix struct {
+	text  string
+	least int
+}
+
+var (
+	sortPrefixes        sync.Once
+	prefixesByFirstByte [256][]prefix
+)
+
+// prefixesFor returns the prefixes that start with a byte.
+func prefixesFor(first byte) []prefix {
+	sortPrefixes.Do(func() {
+		for _, group := range providerPrefixes {
+			for text := range strings.FieldsSeq(string(group.texts)) {
+				prefixesByFirstByte[text[0]] = append(prefixesByFirstByte[text[0]], prefix{text, group.least})
+			}
+		}
+	})
+	return prefixesByFirstByte[first]
 }
 
 // hasKnownShape reports whether a word is spelled as some provider spells its credentials.
 func hasKnownShape(word string) bool {
-	// Nearly every long word is a name, which is quicker to see than that no prefix starts it.
-	rough, pairs := roughness(word)
-	if rough < 3 || rough*4 < pairs {
-		return false
-	}
-	for _, group := range prefixes {
-		startsToken := func(word, prefix string) bool {
-			body, found := strings.CutPrefix(word, prefix)
-			return found && len(body) >= group.least && isTokenBody(body)
-		}
-		if group.texts.any(word, startsToken) {
+	for _, p := range prefixesFor(word[0]) {
+		body, found := strings.CutPrefix(word, p.text)
+		if found && len(body) >= p.least && isTokenBody(body) {
 			return true
 		}
 	}
@@ -128,8 +146,9 @@ func hasKnownShape(word string) bool {
 
 // isTokenBody is a lenient isGenerated, since a prefix has spoken for the word already.
 func isTokenBody(body string) bool {
+	rough, pairs := roughness(body)
 	isOneRun := consistsOf(body, "") && (classesOf(body)&digitClass != 0 || variety(body) == 1)
-	return isOneRun || isGenerated(body)
+	return isOneRun && rough*4 >= pairs || isGenerated(body)
 }
 
 func (s *search) privateKey(at int) int {

@@ -72,7 +72,7 @@ func isPasswordLike(value string) bool {
 		return false
 	}
 	classes := classesOf(value)
-	isMixed := classes&letterClasses != 0 && classesOf(strings.TrimRight(value, "!?*"))&(digitClass|symbolClass) != 0
+	isMixed := classes&letterClasses != 0 && classesOf(strings.TrimLeft(strings.TrimRight(value, "!?*"), "*"))&(digitClass|symbolClass) != 0
 	isGibberish := len(value) >= 8 && isGenerated(value)
 	return (isMixed || isGibberish) && !isTerm(value) && !isCode(value) && !isEmail(value)
 }
@@ -124,7 +124,7 @@ func isTerm(value string) bool {
 		"aes256 aes rsa rsa2048 rsa4096 ed25519 x25519 x509 pkcs1 pkcs8 pkcs11 pkcs12 hs256 hs512 rs256 rs512 es256 chacha20 base32 " +
 		"base58 base64 base64url utf8 utf oauth1 oauth2 auth0 1password 2fa fido2 wpa2 wpa3 saml2 sigv4 ntlmv2 zxcvbn bcrypt scrypt " +
 		"python2 python3 k8s ec2 s3 i18n ipv4 ipv6 sqlite3 uuid4 uuidv4 int32 int64 uint8 bytes32 varchar2 o365 m365 chars characters"
-	if !consistsOf(value, "-_./+:") {
+	if !consistsOf(value, "-_./+:@=") || len(value) >= 10 && isGenerated(value) {
 		return false
 	}
 	_, fraction, _ := strings.Cut(value, ".")
@@ -140,7 +140,7 @@ func isCode(value string) bool {
 	name := runEnd(value, 0, func(c byte) bool { return inName(c) || isOneOf(c, ".:&*!?$@#") })
 	opens := name > 0 && isOneOf(byteAt(value, name), "([{<")
 	isClosed := strings.ContainsAny(value[name:], ")]}>") || len(value) == name+1
-	const patternMarks wordList = `\d \w \s \S .* .+ [^ ]+ ]* ]{ (? %s -> => ${ {{ ?. =[ ={ =( ="`
+	const patternMarks wordList = `\d \w \s \S .* .+ [^ ]+ ]* ]{ (? %s -> => ${ {{ ?. ]( =[ ={ =( ="`
 	if len(value) >= 12 && variety(value) == 4 && isGenerated(value) {
 		return false // a drawn password holds any marks by chance
 	}
