@@ -92,7 +92,7 @@ func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Position{Path: dir}}}
 	leftOut := map[string]bool{}
 	tree, err := d.ReadTree(dir, func(file *kit.File) (plain bool) {
-		outcome := secret.ScrubFile(into, &skill, file)
+		outcome := secret.ScrubFile(into, &skill, file, d.IgnoreList())
 		if outcome == secret.LeftOut {
 			leftOut[file.Name] = true
 		}

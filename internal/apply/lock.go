@@ -25,14 +25,7 @@ type Journal struct {
 
 // Open finds the state folder.
 func Open(d *disk.Reader) *Journal {
-	dir := filepath.Join(d.Home, ".local", "state", "kitbag")
-	if state := d.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		dir = filepath.Join(state, "kitbag")
-	}
-	if home := d.Getenv("KITBAG_HOME"); home != "" {
-		dir = d.Expand(home, "")
-	}
-	return &Journal{Dir: dir, disk: d, fault: func() error { return nil }}
+	return &Journal{Dir: d.StateDir(), disk: d, fault: func() error { return nil }}
 }
 
 // Lock waits for other runs, then rolls back any that was cut short. It reports whether there was one.

@@ -27,7 +27,8 @@ func secretsCommand(u *hubUser) *cobra.Command {
 	run := &cobra.Command{Use: "run -- COMMAND...", Short: "Run a command with the project's secrets in its environment", Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return u.runWithSecrets(cmd.Context(), args) }}
 	run.Flags().SetInterspersed(false)
-	group := console.Group("secrets", "Keep credentials in a playbook's vault", secretsLoginCommand(u), status, secretsPushCommand(u), run, adoptCommand(u))
+	group := console.Group("secrets", "Keep credentials in a playbook's vault, or say what is none", secretsLoginCommand(u), status, secretsPushCommand(u), run, adoptCommand(u))
+	group.AddCommand(ignoreCommand(u))
 	group.PersistentFlags().StringVar(&u.guid, "playbook", "", "the playbook's `GUID`, instead of the project's link")
 	return group
 }

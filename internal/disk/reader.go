@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kitbag/kitbag/internal/edit"
+	"github.com/kitbag/kitbag/internal/secret"
 )
 
 // The largest files that are read.
@@ -45,6 +46,9 @@ type shared struct {
 	credentials []fs.FileInfo
 	retained    atomic.Int64 // bytes of tree content kept in memory
 	trees       sync.Map     // folder → func() (Tree, error), for Fingerprint
+
+	readIgnoreList sync.Once
+	ignoreList     *secret.IgnoreList
 }
 
 // New returns a view of this machine.

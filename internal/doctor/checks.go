@@ -67,7 +67,8 @@ func (d *Doctor) addSecret(at kit.Position) {
 
 func (d *Doctor) checkSecrets(text string, sure secret.Certainty, from kit.Position) (found bool) {
 	line, counted := max(from.Line, 1), 0
-	for _, span := range secret.Find(text, sure) {
+	spans := d.Disk.IgnoreList().Sift(text, secret.Find(text, sure), func(int) string { return from.Path })
+	for _, span := range spans {
 		line, counted, found = line+strings.Count(text[counted:span.Start], "\n"), span.Start, true
 		d.addSecret(kit.Position{Path: from.Path, Line: line})
 	}
@@ -85,7 +86,7 @@ func (d *Doctor) scanConfig(path string) (found bool) {
 
 func (d *Doctor) checkServer(server kit.Server, env environment) {
 	d.report.Summary.MCPServers++
-	scrubbed := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", secret.NewNamer(nil))
+	scrubbed := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", secret.NewNamer(nil).Ignoring(d.Disk.IgnoreList()))
 	d.configs[server.From.Path] = true
 	// The file gives the exact lines, unless it also holds an account and is not read as text.
 	if len(scrubbed.Secrets) > 0 && !d.scanConfig(server.From.Path) {

@@ -33,7 +33,7 @@ var dialects = map[string]reference.Dialect{"claude-code": reference.Claude, "cu
 
 // Literals finds the credentials in the servers of the project's agents or, for the global playbook, of the user's.
 func (p Project) Literals(prefix string) (found []Literal) {
-	namer, seen := secret.NewNamer(nil), map[string]bool{}
+	namer, seen := secret.NewNamer(nil).Ignoring(p.Disk.IgnoreList()), map[string]bool{}
 	for _, known := range registry.All() {
 		query := agent.Query{Project: p.Place.Project}
 		if p.Place.Part == store.Global {

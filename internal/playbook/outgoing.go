@@ -17,11 +17,14 @@ import (
 	"github.com/kitbag/kitbag/internal/secret"
 )
 
+// ScanOutgoing looks for credentials as a push does, so that the ignore list learns of them.
+func (p Project) ScanOutgoing() { p.readStore(true) }
+
 // checkOutgoing says why a slot of the store must not leave this machine, or cannot be held by the hub.
-func checkOutgoing(slot plan.Slot) error {
+func (p Project) checkOutgoing(slot plan.Slot) error {
 	switch value := slot.Value.(type) {
 	case []byte:
-		return checkText(filepath.Base(slot.Path), value)
+		return p.checkText(filepath.Base(slot.Path), value)
 	case kit.Tree:
 		return value.Check() // outgoingSkill has seen the content
 	}
@@ -29,11 +32,13 @@ func checkOutgoing(slot plan.Slot) error {
 	if err != nil {
 		return errors.New("it " + err.Error())
 	}
-	if found := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", secret.NewNamer(nil)).Secrets; len(found) > 0 {
+	namer := secret.NewNamer(nil).Ignoring(p.Disk.IgnoreList())
+	found := secret.Scrub(&kit.Kit{Servers: []kit.Server{server}}, "", namer).Secrets
+	if len(found) > 0 {
 		return literalAt(found[0].Place)
 	}
 	// The entry is sent whole, with the fields that no server of ours has.
-	return checkText("mcpServers."+slot.Item.Name, edit.Canonical(slot.Value))
+	return p.checkText("mcpServers."+slot.Item.Name, edit.Canonical(slot.Value))
 }
 
 // outgoingSkill reads one of the store's skills, and checks each file while it is at hand.
@@ -42,7 +47,7 @@ func (p Project) outgoingSkill(dir string, hasBinary bool) (plan.Slot, error) {
 	var refusal error
 	links := disk.Resolver{}
 	tree, err := p.Disk.ReadTree(dir, func(file *kit.File) bool {
-		refusal = cmp.Or(refusal, p.inside(links, file.Path), checkFile(item.Name+"/"+file.Name, file.Data, hasBinary && file.Name != kit.SkillFile))
+		refusal = cmp.Or(refusal, p.inside(links, file.Path), p.checkFile(item.Name, *file, hasBinary && file.Name != kit.SkillFile))
 		return false
 	})
 	if len(tree.Omitted) > 0 {
@@ -51,23 +56,26 @@ func (p Project) outgoingSkill(dir string, hasBinary bool) (plan.Slot, error) {
 	return plan.Tree(item, dir, tree.Files), cmp.Or(err, refusal)
 }
 
-func checkFile(name string, data []byte, mayBeBinary bool) error {
-	if !mayBeBinary && !isText(data) {
-		return notText(name)
+func (p Project) checkFile(skill string, file kit.File, mayBeBinary bool) error {
+	if !mayBeBinary && !isText(file.Data) {
+		return notText(skill + "/" + file.Name)
 	}
-	lines := secret.LinesInFile(name, data)
-	if len(lines) > 0 {
-		return literalAt(fmt.Sprintf("%s:%d", name, lines[0]))
+	place := secret.PlaceInFile(skill, file, p.Disk.IgnoreList())
+	if place != "" {
+		return literalAt(place)
 	}
 	return nil
 }
 
-func checkText(name string, data []byte) error {
+func (p Project) checkText(name string, data []byte) error {
 	if !isText(data) {
 		return notText(name)
 	}
-	if spans := secret.Find(string(data), secret.Likely); len(spans) > 0 {
-		return literalAt(fmt.Sprintf("%s:%d", name, 1+bytes.Count(data[:spans[0].Start], []byte("\n"))))
+	text := string(data)
+	placeOf := func(line int) string { return fmt.Sprintf("%s:%d", name, line) }
+	spans := p.Disk.IgnoreList().Sift(text, secret.Find(text, secret.Likely), placeOf)
+	if len(spans) > 0 {
+		return literalAt(placeOf(1 + strings.Count(text[:spans[0].Start], "\n")))
 	}
 	return nil
 }
@@ -79,5 +87,6 @@ func notText(name string) error {
 }
 
 func literalAt(place string) error {
-	return fmt.Errorf("%s holds a literal credential; replace it with a reference such as ${NAME}, or move it to the vault with 'kitbag secrets adopt'", place)
+	return fmt.Errorf("%s holds a literal credential; replace it with a reference such as ${NAME}, "+
+		"or move it to the vault with 'kitbag secrets adopt'; if it is no secret, run 'kitbag secrets ignore %[1]s'", place)
 }

@@ -111,7 +111,7 @@ func (p Project) hubParts(book Fetched) (out plan.Output, secrets []kit.Secret) 
 			file(item(kit.KindSubagent, subagent.Key), store.SubagentsDir+"/"+subagent.Key+".md", edit.Text(subagent.Value))
 		}
 	}
-	namer := secret.NewNamer(nil)
+	namer := secret.NewNamer(nil).Ignoring(p.Disk.IgnoreList())
 	for _, server := range book.Servers {
 		secrets = append(secrets, p.hubServer(&out, item(kit.KindServer, server.Name), server, namer)...)
 	}

@@ -43,7 +43,7 @@ func (p Project) readStore(hasBinary bool) ([]plan.Slot, *kit.Kit) {
 func (r *storeReader) add(slot plan.Slot, err error) {
 	err = cmp.Or(err, r.project.inside(r.links, slot.Path))
 	if err == nil {
-		err = checkOutgoing(slot)
+		err = r.project.checkOutgoing(slot)
 	}
 	if err != nil {
 		r.source.Kit.Leave(slot.Item, kit.Broken, err.Error())

@@ -202,7 +202,7 @@ func (p Project) gather(source transfer.End) transfer.Delivery {
 func (p Project) deploy(soFar *plan.Plan, targets []transfer.End, command func(agent string) string) (deliveries []transfer.Delivery) {
 	needsFiles := slices.ContainsFunc(targets, func(target transfer.End) bool { return target.Agent.Name != hermes.Name })
 	k := store.After(p.Disk, soFar, p.Place, needsFiles)
-	shown := secret.Scrub(&kit.Kit{Servers: k.Servers}, "", secret.NewNamer(nil))
+	shown := secret.Scrub(&kit.Kit{Servers: k.Servers}, "", secret.NewNamer(nil).Ignoring(p.Disk.IgnoreList()))
 	for i, server := range shown.Servers {
 		k.Servers[i].Item = k.Servers[i].Noted(disclose(server)...)
 	}

@@ -12,6 +12,7 @@ type Namer struct {
 	assigned map[string]string // place → variable
 	taken    map[string]bool
 	values   map[string]string // variable → the secret it stands for in this run
+	ignored  *IgnoreList
 }
 
 // NewNamer starts from the variable that each place was given earlier.
@@ -21,6 +22,12 @@ func NewNamer(earlier map[string]string) *Namer {
 	for _, variable := range earlier {
 		n.taken[variable] = true
 	}
+	return n
+}
+
+// Ignoring makes Scrub leave the values on a list as they are. It returns n.
+func (n *Namer) Ignoring(list *IgnoreList) *Namer {
+	n.ignored = list
 	return n
 }
 

@@ -26,6 +26,7 @@ func Scrub(k *kit.Kit, source string, namer *Namer) *kit.Kit {
 	clean := &kit.Kit{Secrets: slices.Clone(k.Secrets), Leftovers: slices.Clone(k.Leftovers), Warnings: k.Warnings, Reading: k.Reading}
 	s := scrubber{clean, source, namer}
 	namer.Reserve(k)
+	clean.Warnings = slices.Concat(k.Warnings, namer.ignored.warnings())
 	clean.Texts = scrubEach(k.Texts, func(text *kit.Text) bool { return s.prose(&text.Item, &text.Body, &text.Description) })
 	clean.Subagents = scrubEach(k.Subagents, func(sub *kit.Subagent) bool { return s.prose(&sub.Item, &sub.Prompt, &sub.Description) })
 	clean.Jobs = scrubEach(k.Jobs, func(job *kit.Job) bool { return s.prose(&job.Item, &job.Prompt) })
@@ -63,14 +64,23 @@ type scrubber struct {
 	namer  *Namer
 }
 
+// placeIn names a line of an item's text.
+func placeIn(item kit.Item, line int) string {
+	return filepath.Base(item.From.Path) + ":" + strconv.Itoa(max(item.From.Line, 1)+line-1)
+}
+
 func (s scrubber) list(item kit.Item, line int) {
-	place := filepath.Base(item.From.Path) + ":" + strconv.Itoa(max(item.From.Line, 1)+line-1)
-	s.Secrets = append(s.Secrets, kit.Secret{Place: place, Kind: item.Kind, Name: item.Name})
+	s.Secrets = append(s.Secrets, kit.Secret{Place: placeIn(item, line), Kind: item.Kind, Name: item.Name})
+}
+
+// inCommand returns the credentials in an item that is one command line, less those that the user ignores.
+func (s scrubber) inCommand(item kit.Item, line string) []Span {
+	return s.namer.ignored.sift(line, findInCommand(line), item.Name, func(int) string { return placeIn(item, 1) })
 }
 
 func (s scrubber) prose(item *kit.Item, texts ...*string) bool {
 	for _, text := range texts {
-		spans := Find(*text, Likely)
+		spans := s.namer.ignored.Sift(*text, Find(*text, Likely), func(line int) string { return placeIn(*item, line) })
 		for _, line := range linesOf(*text, spans) {
 			s.list(*item, line)
 		}
@@ -90,7 +100,7 @@ func (s scrubber) segments(item *kit.Item, segments []kit.Segment) []kit.Segment
 
 // admit leaves behind an item that would not work without its credential.
 func (s scrubber) admit(item kit.Item, text string) bool {
-	if len(findInCommand(text)) == 0 {
+	if len(s.inCommand(item, text)) == 0 {
 		return true
 	}
 	s.list(item, 1)
@@ -101,12 +111,12 @@ func (s scrubber) admit(item kit.Item, text string) bool {
 // rule leaves an allow behind. A prohibition must not shrink, so there any text stands for the credential.
 func (s scrubber) rule(rule *kit.Rule) bool {
 	line := strings.Join(rule.Words, " ") + strings.Join(rule.Pieces, "\x00")
-	spans := findInCommand(line)
 	// The name goes into the plan, the ledger and the journal, and each agent spells it in its own way.
-	rule.Name, rule.Justification = MaskProse(hide(rule.Name, line, spans)), MaskProse(rule.Justification)
+	rule.Name, rule.Justification = MaskProse(hide(rule.Name, line)), MaskProse(rule.Justification)
 	if rule.Effect == kit.Allow || rule.Subject != kit.Shell {
 		return s.admit(rule.Item, line+rule.Pattern)
 	}
+	spans := s.inCommand(rule.Item, line)
 	if len(spans) > 0 {
 		s.list(rule.Item, 1)
 		if rule.Match == kit.Prefix {
@@ -118,9 +128,9 @@ func (s scrubber) rule(rule *kit.Rule) bool {
 	return true
 }
 
-// hide returns name without the credentials that were found in line.
-func hide(name, line string, spans []Span) string {
-	for _, span := range spans {
+// hide returns name without the credentials that a command line holds.
+func hide(name, line string) string {
+	for _, span := range findInCommand(line) {
 		value := line[span.Start:span.End]
 		escaped := strings.Trim(strconv.Quote(value), `"`)
 		name = strings.NewReplacer(value, Redacted, escaped, Redacted).Replace(name)
@@ -138,7 +148,7 @@ func (s scrubber) skill(skill *kit.Skill) bool {
 	for _, file := range skill.Files {
 		outcome := Clean
 		if file.Path == "" {
-			outcome = ScrubFile(s.Kit, skill, &file)
+			outcome = ScrubFile(s.Kit, skill, &file, s.namer.ignored)
 		}
 		if outcome != LeftOut {
 			files = append(files, file)
@@ -185,7 +195,7 @@ type field struct {
 
 func (f *field) scrub(template kit.Template) kit.Template {
 	if text, plain := template.Plain(); plain {
-		spans := f.spans
+		spans := f.sift(text, f.spans)
 		if len(spans) > 0 && f.isVariable && isWholeName(f.name) {
 			// The whole value goes under its own name, which every agent can pass on.
 			return kit.Reference(f.variable(text, f.name))
@@ -194,17 +204,22 @@ func (f *field) scrub(template kit.Template) kit.Template {
 	}
 	var clean kit.Template
 	for _, part := range template {
-		if part.HasDefault && len(InField(part.Variable, part.Default))+len(InField(f.name, part.Default)) > 0 {
+		inDefault := merge(append(InField(part.Variable, part.Default), InField(f.name, part.Default)...))
+		if part.HasDefault && len(f.sift(part.Default, inDefault)) > 0 {
 			f.Secrets = append(f.Secrets, kit.Secret{Place: f.place, Variable: part.Variable, Kind: kit.KindServer, Name: f.server.Name})
 			part = kit.Part{Variable: part.Variable}
 		}
 		if part.Text == "" {
 			clean = append(clean, part)
 		} else {
-			clean = append(clean, f.refer(part.Text, Find(part.Text, Possible))...)
+			clean = append(clean, f.refer(part.Text, f.sift(part.Text, Find(part.Text, Possible)))...)
 		}
 	}
 	return clean
+}
+
+func (f *field) sift(text string, spans []Span) []Span {
+	return f.namer.ignored.Sift(text, spans, func(int) string { return f.place })
 }
 
 func isWholeName(name string) bool {

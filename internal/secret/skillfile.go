@@ -18,19 +18,24 @@ type Outcome int
 // The outcomes.
 const (
 	Clean   Outcome = iota // it holds no credential
+	Ignored                // it holds only what the user ignores, which may change while the file does not
 	Cut                    // it is text, and goes without its credentials
 	LeftOut                // it is binary, so a cut would break it; the caller must drop it
 )
 
 // ScrubFile takes unmistakable credentials out of one of a skill's files, and lists their places in k.
-func ScrubFile(k *kit.Kit, skill *kit.Skill, file *kit.File) Outcome {
+func ScrubFile(k *kit.Kit, skill *kit.Skill, file *kit.File, ignored *IgnoreList) Outcome {
 	text, spans, binary := findInFile(file.Name, file.Data)
 	if len(spans) == 0 {
 		return Clean
 	}
+	placeOf := placesInFile(skill.Name, file.Name)
+	spans = ignored.Sift(text, spans, placeOf)
+	if len(spans) == 0 {
+		return Ignored
+	}
 	for _, line := range linesOf(text, spans) {
-		place := fmt.Sprintf("skills/%s/%s:%d", skill.Name, file.Name, line)
-		k.Secrets = append(k.Secrets, kit.Secret{Place: place, Kind: skill.Kind, Name: skill.Name})
+		k.Secrets = append(k.Secrets, kit.Secret{Place: placeOf(line), Kind: skill.Kind, Name: skill.Name})
 	}
 	if binary {
 		from := kit.Position{Path: filepath.Join(skill.From.Path, filepath.FromSlash(file.Name))}
@@ -43,10 +48,19 @@ func ScrubFile(k *kit.Kit, skill *kit.Skill, file *kit.File) Outcome {
 	return Cut
 }
 
-// LinesInFile returns the lines on which one of a skill's files holds an unmistakable credential.
-func LinesInFile(name string, data []byte) []int {
-	text, spans, _ := findInFile(name, data)
-	return linesOf(text, spans)
+// PlaceInFile returns the place of the first credential that ScrubFile would take out of a skill's file, or "".
+func PlaceInFile(skill string, file kit.File, ignored *IgnoreList) string {
+	text, spans, _ := findInFile(file.Name, file.Data)
+	placeOf := placesInFile(skill, file.Name)
+	lines := linesOf(text, ignored.Sift(text, spans, placeOf))
+	if len(lines) == 0 {
+		return ""
+	}
+	return placeOf(lines[0])
+}
+
+func placesInFile(skill, file string) func(line int) string {
+	return func(line int) string { return fmt.Sprintf("skills/%s/%s:%d", skill, file, line) }
 }
 
 // findInFile returns a file's content as it was searched, and the credentials in that.

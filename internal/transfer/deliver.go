@@ -94,7 +94,7 @@ func (e *Engine) carryTogether(routes []*route) {
 	} else {
 		e.Plan.Track(ledger)
 	}
-	namer := secret.NewNamer(ledger.Variables)
+	namer := secret.NewNamer(ledger.Variables).Ignoring(e.Disk.IgnoreList())
 	for _, r := range routes {
 		namer.Reserve(r.Kit)
 	}

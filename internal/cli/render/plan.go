@@ -289,13 +289,14 @@ func List(names []string, shown int) string {
 }
 
 func (p planPage) secrets() {
+	if len(p.report.Secrets) == 0 {
+		return
+	}
+	p.Heading("Secrets, which stay behind")
 	for i, found := range p.report.Secrets {
-		switch {
-		case i == 0:
-			p.Heading("Secrets, which stay behind")
-		case i == prohibitionsShown && !p.Verbose:
+		if i == prohibitionsShown && !p.Verbose {
 			p.Wrap(console.Faint, "  ", fmt.Sprintf("and %d more", len(p.report.Secrets)-i))
-			return
+			break
 		}
 		if found.Variable == "" {
 			p.Wrap(console.Plain, "  · ", found.Place+" is cut")
@@ -303,4 +304,5 @@ func (p planPage) secrets() {
 			p.Wrap(console.Plain, "  · ", found.Place+" becomes the variable "+found.Variable)
 		}
 	}
+	p.Wrap(console.Faint, "  ", "If one is no secret, 'kitbag secrets ignore PLACE' lets it through.")
 }
