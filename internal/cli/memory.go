@@ -12,7 +12,9 @@ import (
 const softMemoryLimit = 112 << 20
 
 var limitMemory = sync.OnceFunc(func() {
-	if os.Getenv("GOMEMLIMIT") == "" {
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
+		// Below the limit, collecting often would only slow a short run down.
+		debug.SetGCPercent(800)
 		followLiveHeap(struct{}{})
 	}
 })

@@ -104,7 +104,7 @@ type listedFile struct {
 // listTree opens no file, so that a tree past the limits is refused quickly.
 func (r *Reader) listTree(root string) (files []listedFile, rest Tree, failure error) {
 	var size int64
-	err := r.Walk(root, func(name string, entry Entry) bool {
+	visit := func(name string, entry Entry) bool {
 		if entry.followable() {
 			rest.Links = append(rest.Links, entry.Path)
 		}
@@ -130,7 +130,8 @@ func (r *Reader) listTree(root string) (files []listedFile, rest Tree, failure e
 			failure = r.Explain(root, fmt.Errorf("is over the limit of %d files or %d MiB for one skill", MaxTreeFiles, MaxTreeSize>>20))
 		}
 		return false
-	})
+	}
+	err := (&walk{Reader: r, visit: visit, describes: true}).from(root)
 	return files, rest, errors.Join(err, failure)
 }
 
@@ -168,9 +169,14 @@ func (r *Reader) statTreeFile(entry Entry) (fs.FileInfo, error) {
 	if entry.Err != nil {
 		return nil, entry.Err
 	}
-	info, linked, err := r.stat(entry.Path)
-	if err != nil {
-		return nil, r.Explain(entry.Path, err)
+	info, linked := entry.info, false
+	if info != nil {
+		r.witness.file(entry.Path, info, false)
+	} else {
+		var err error
+		if info, linked, err = r.stat(entry.Path); err != nil {
+			return nil, r.Explain(entry.Path, err)
+		}
 	}
 	if err := r.admit(entry.Path, info, linked, refuseAccounts); err != nil {
 		return nil, err

@@ -3,7 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"

@@ -3,9 +3,11 @@ package transfer
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
+	"github.com/kitbag/kitbag/internal/plan"
 )
 
 // Import reads each source, and adds its route to the plan.
@@ -22,6 +24,14 @@ func (e *Engine) Import(imports ...Import) error {
 		}
 		routes = append(routes, r)
 	}
+	// The targets' copies are looked at while the sources are read.
+	var looking sync.WaitGroup
+	defer looking.Wait()
+	looking.Go(func() {
+		for _, r := range routes {
+			e.Plan.State.Prefetch(len(r.records), func(i int) plan.Address { return r.records[i].Address })
+		}
+	})
 	for i, r := range routes {
 		var err error
 		if r.Kit, err = e.read(imports[i].Source, r); err != nil {
