@@ -63,12 +63,17 @@ func (j *Journal) attempt(ctx context.Context, p *plan.Plan, run Run) error {
 	if err := p.Refresh(); err != nil {
 		return err
 	}
-	e, err := j.record(p, run)
+	t := j.newTransaction(p, run.ID)
+	// An undo is never undone, so what it removes need not outlast its commit.
+	var aside map[*plan.Decision]string
+	if run.Undoes != 0 {
+		aside = t.aside
+	}
+	e, err := j.record(p, run, aside)
 	if err != nil {
 		j.Discard(run.ID)
 		return err
 	}
-	t := j.newTransaction(p, run.ID)
 	e.Created, e.Staging = t.created, t.staging
 	if err := j.savePending(e); err != nil {
 		j.Discard(run.ID)
@@ -80,6 +85,7 @@ func (j *Journal) attempt(ctx context.Context, p *plan.Plan, run Run) error {
 	if run.Undoes != 0 {
 		return j.finishUndo(e, true)
 	}
+	clearStaging(e)
 	if err := t.do(j.pendingPath(), func() error { return os.Rename(j.pendingPath(), j.runPath(run.ID)) }); err != nil {
 		return err
 	}

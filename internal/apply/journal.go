@@ -94,6 +94,8 @@ type slotEntry struct {
 	Next string `json:"next,omitempty"`
 	// Made is how many enclosing maps and lists the run created.
 	Made int `json:"made,omitempty"`
+	// Aside is where an undo moves a folder that it removes whole. That is kept until the undo has committed, in place of Parts.
+	Aside string `json:"aside,omitempty"`
 	// Parts are the files that the run changed in a tree that was there before.
 	Parts   []partEntry   `json:"parts,omitempty"`
 	Records []recordEntry `json:"records,omitempty"`

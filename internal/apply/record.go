@@ -16,7 +16,8 @@ import (
 )
 
 // record makes the journal's entry for a plan, and saves the files that it will replace inside trees.
-func (j *Journal) record(p *plan.Plan, run Run) (*entry, error) {
+// aside says where each tree is kept that needs no saving.
+func (j *Journal) record(p *plan.Plan, run Run, aside map[*plan.Decision]string) (*entry, error) {
 	run.Version, run.Time, run.Routes, run.Summary = journalVersion, time.Now().UTC().Truncate(time.Second), p.Routes, p.Summary
 	e := &entry{Run: run}
 	for _, route := range p.Routes {
@@ -43,7 +44,8 @@ func (j *Journal) record(p *plan.Plan, run Run) (*entry, error) {
 			continue
 		}
 		slot := recordSlot(p, decision)
-		if old, ok := decision.Old.(kit.Tree); ok && decision.Action.Writes() {
+		slot.Aside = aside[decision]
+		if old, isTree := decision.Old.(kit.Tree); isTree && decision.Action.Writes() && slot.Aside == "" {
 			now, _ := decision.New.(kit.Tree)
 			slot.Parts = j.recordParts(&data, old, now)
 		}

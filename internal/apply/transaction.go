@@ -25,6 +25,8 @@ type transaction struct {
 	removals, writes        []operation
 	locks, created, staging []string
 	made, staged            map[string]bool
+	// aside holds the temporary name of each folder that is removed whole.
+	aside map[*plan.Decision]string
 }
 
 // operation writes or removes one file, or one whole folder.
@@ -43,9 +45,14 @@ func tempPrefix(run int) string { return disk.TempPrefix + strconv.Itoa(run) + "
 func (j *Journal) newTransaction(p *plan.Plan, run int) *transaction {
 	// The process number keeps a recovery's files apart from those of the run that it rolls back.
 	t := &transaction{Journal: j, prefix: tempPrefix(run) + strconv.Itoa(os.Getpid()) + "-", links: disk.Resolver{}, nearest: map[string]string{},
-		made: map[string]bool{}, staged: map[string]bool{}}
-	for _, decision := range p.Trees {
-		t.addTree(decision)
+		made: map[string]bool{}, staged: map[string]bool{}, aside: map[*plan.Decision]string{}}
+	goesWhole := make([]bool, len(p.Trees))
+	parallel.Each(len(p.Trees), func(i int) {
+		old, _ := p.Trees[i].Old.(kit.Tree)
+		goesWhole[i] = p.Trees[i].New == nil && holdsOnly(p.Trees[i].Path, old)
+	})
+	for i, decision := range p.Trees {
+		t.addTree(decision, goesWhole[i])
 	}
 	for _, e := range p.Edits {
 		op := operation{path: t.links.Resolve(e.Path), file: kit.File{Data: e.Now, Private: e.Private}, private: e.Private}
@@ -97,7 +104,7 @@ func (t *transaction) addWrite(op operation) {
 }
 
 // addTree moves a whole folder where it can. Otherwise it goes file by file, so that all else in the folder stays.
-func (t *transaction) addTree(decision *plan.Decision) {
+func (t *transaction) addTree(decision *plan.Decision, goesWhole bool) {
 	root := t.links.Resolve(decision.Path)
 	old, _ := decision.Old.(kit.Tree)
 	now, _ := decision.New.(kit.Tree)
@@ -105,8 +112,9 @@ func (t *transaction) addTree(decision *plan.Decision) {
 		t.addWrite(operation{path: root, tree: now})
 		return
 	}
-	if now == nil && holdsOnly(root, old) {
-		t.removals = append(t.removals, operation{path: root, temp: t.tempFor(root)})
+	if goesWhole {
+		t.aside[decision] = t.tempFor(root)
+		t.removals = append(t.removals, operation{path: root, temp: t.aside[decision]})
 		return
 	}
 	for _, name := range kit.Differing(old, now) {
@@ -180,7 +188,6 @@ func (t *transaction) publish() error {
 			return err
 		}
 	}
-	parallel.Each(len(t.removals), func(i int) { _ = os.RemoveAll(t.removals[i].temp) })
 	touched := slices.Clone(t.staging)
 	for _, op := range slices.Concat(t.removals, t.writes) {
 		touched = append(touched, filepath.Dir(op.path))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kitbag/kitbag/internal/parallel"
 	"github.com/kitbag/kitbag/internal/plan"
 )
 
@@ -67,6 +68,7 @@ func (j *Journal) finishUndo(undo *entry, commit bool) error {
 			return j.disk.Explain(j.runPath(e.ID), err)
 		}
 	}
+	clearStaging(undo)
 	if e, err := j.read(j.runPath(undo.Undoes), withoutSlots); err == nil {
 		removeCreated(e.Created)
 	}
@@ -91,6 +93,42 @@ func removeCreated(paths []string) {
 	}
 }
 
+// clearStaging removes a run's temporary files, and the folders that it has moved aside.
+func clearStaging(e *entry) {
+	var paths []string
+	for _, dir := range e.Staging {
+		names, _ := os.ReadDir(dir)
+		for _, name := range names {
+			if strings.HasPrefix(name.Name(), tempPrefix(e.ID)) {
+				paths = append(paths, filepath.Join(dir, name.Name()))
+			}
+		}
+	}
+	// Freeing a file mostly waits for the disk. What cannot be removed is hidden, and does no harm.
+	const workers = 16
+	_ = parallel.TryAmong(workers, len(paths), func(i int) error {
+		_ = os.RemoveAll(paths[i])
+		return nil
+	})
+}
+
+// bringBack returns the folders that an unfinished undo moved aside, and takes them out of what is left to reverse.
+func (j *Journal) bringBack(e *entry) error {
+	for _, slot := range e.Slots {
+		if _, err := os.Lstat(slot.Aside); err != nil {
+			continue
+		}
+		if _, err := os.Lstat(slot.Path); err == nil {
+			continue // the user has put another there since
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(slot.Path), 0o755), os.Rename(slot.Aside, slot.Path)); err != nil {
+			return j.disk.Explain(slot.Path, err)
+		}
+	}
+	e.Slots = slices.DeleteFunc(e.Slots, func(slot slotEntry) bool { return slot.Aside != "" })
+	return syncDirs(e.Staging...)
+}
+
 // rollBack reverses whatever part of the pending run was done. It can itself be cut short and run again.
 func (j *Journal) rollBack(ctx context.Context) error {
 	e, err := j.read(j.pendingPath(), whole)
@@ -100,18 +138,14 @@ func (j *Journal) rollBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// This comes first: on a full disk it makes the room that the rest needs.
-	for _, dir := range e.Staging {
-		names, _ := os.ReadDir(dir)
-		for _, name := range names {
-			if strings.HasPrefix(name.Name(), tempPrefix(e.ID)) {
-				_ = os.RemoveAll(filepath.Join(dir, name.Name()))
-			}
-		}
-	}
 	if undone, err := j.read(j.runPath(e.Undoes), onlyRun); err == nil && undone.Undone {
 		return j.finishUndo(e, false)
 	}
+	if err := j.bringBack(e); err != nil {
+		return err
+	}
+	// This comes before any writing: on a full disk it makes the room that the rest needs.
+	clearStaging(e)
 	p, err := j.reverse(e, true)
 	if err != nil {
 		return err
@@ -125,6 +159,7 @@ func (j *Journal) rollBack(ctx context.Context) error {
 		if err := t.run(ctx, p); err != nil {
 			return err
 		}
+		clearStaging(e)
 	}
 	removeCreated(e.Created)
 	return j.dropPending(e)
