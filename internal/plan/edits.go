@@ -20,6 +20,7 @@ type Edit struct {
 	Private   bool
 	// Disposable files are removed once they hold nothing.
 	Disposable bool
+	limit      sizeLimit
 }
 
 // Op returns the edit that carries out a decision on a key or member.
@@ -127,15 +128,28 @@ func (p *Plan) Render(prepare func(*Edit) (done bool)) {
 			decision.Overrule(Error, kit.Broken, err.Error())
 		}
 	}
+	p.overruleFollowers()
 	for _, decision := range p.Decisions {
 		decision.Route.Ledger.Revise(decision.Revisions)
 	}
 	p.Describe()
 }
 
+// overruleFollowers passes the fate of a write that will not happen on to the routes that counted on it.
+func (p *Plan) overruleFollowers() {
+	for _, decision := range p.Decisions {
+		if decision.Action != Unchanged || decision.Code != kit.OtherSource {
+			continue
+		}
+		if leader := p.Written(decision.Address); leader != nil && !leader.Action.Writes() {
+			decision.Overrule(leader.Action, leader.Code, leader.Reason)
+		}
+	}
+}
+
 // gatherEdits sorts the decisions that write: one edit for each file, and the trees by themselves.
 func (p *Plan) gatherEdits() (edits []*Edit) {
-	byPath := map[string]*Edit{}
+	byPath, limits := map[string]*Edit{}, p.limits()
 	for _, decision := range p.Decisions {
 		if !decision.Action.Writes() {
 			continue
@@ -146,7 +160,7 @@ func (p *Plan) gatherEdits() (edits []*Edit) {
 		}
 		path := p.State.Resolve(decision.Path)
 		if byPath[path] == nil {
-			byPath[path] = &Edit{File: decision.File, Private: decision.Route.Private}
+			byPath[path] = &Edit{File: decision.File, Private: decision.Route.Private, limit: limits[path]}
 			edits = append(edits, byPath[path])
 		}
 		byPath[path].Decisions = append(byPath[path].Decisions, decision)

@@ -7,20 +7,30 @@ import (
 	"github.com/kitbag/kitbag/internal/kit"
 )
 
-// limit returns the size at which an agent cuts the file off, or 0.
-func (e *Edit) limit() (least int) {
-	for _, decision := range e.Decisions {
-		if decision.Limit > 0 && (least == 0 || decision.Limit < least) {
-			least = decision.Limit
+// sizeLimit is the size at which an agent cuts a file off. The zero value is no limit.
+type sizeLimit struct {
+	bytes int
+	agent string
+}
+
+// limits returns the tightest limit of each file, by resolved path. It holds for every agent that writes the file.
+func (p *Plan) limits() map[string]sizeLimit {
+	limits := map[string]sizeLimit{}
+	for _, decision := range p.Decisions {
+		if decision.Limit == 0 {
+			continue
+		}
+		path := p.State.Resolve(decision.Path)
+		if known, limited := limits[path]; !limited || decision.Limit < known.bytes {
+			limits[path] = sizeLimit{decision.Limit, decision.Route.TargetTitle}
 		}
 	}
-	return least
+	return limits
 }
 
 // overflows reports whether the edit grows its file past the limit. One that is too large already may still shrink.
 func (e *Edit) overflows() bool {
-	limit := e.limit()
-	return limit > 0 && len(e.Now) > max(limit, len(e.Was))
+	return e.limit.bytes > 0 && len(e.Now) > max(e.limit.bytes, len(e.Was))
 }
 
 // growth is about how many bytes a decision on a text adds to its file.
@@ -33,7 +43,7 @@ func (d *Decision) growth() int {
 // fit takes out of the edit the texts that its file has no room for. What makes room goes first.
 // A file that cannot be edited is left for render to report.
 func (e *Edit) fit(s *State) {
-	limit := e.limit()
+	limit := e.limit.bytes
 	if limit == 0 {
 		return
 	}
@@ -70,7 +80,7 @@ func (e *Edit) fit(s *State) {
 			fitting = append(fitting, decision)
 			continue
 		}
-		reason := fmt.Sprintf("%s cuts %s off at %d bytes, and this would not fit", decision.Route.TargetTitle, filepath.Base(e.Path), limit)
+		reason := fmt.Sprintf("%s cuts %s off at %d bytes, and this would not fit", e.limit.agent, filepath.Base(e.Path), limit)
 		if decision.Action == Add {
 			decision.Overrule(Unmapped, kit.TooLarge, reason)
 		} else {

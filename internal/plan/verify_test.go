@@ -67,7 +67,7 @@ func TestVerify(t *testing.T) {
 		"something personal in the user's own file": {func(_ *Plan, d *Decision) { d.Item.Audience = kit.Personal }, nil},
 		"something personal in a team's file":       {func(_ *Plan, d *Decision) { d.Item.Audience, d.Route.Team = kit.Personal, true }, ErrPersonal},
 		"a file past its limit": {func(p *Plan, d *Decision) {
-			d.Limit, p.Edits = 4, []*Edit{{Now: []byte("12345"), Decisions: []*Decision{d}}}
+			p.Edits = []*Edit{{Now: []byte("12345"), Decisions: []*Decision{d}, limit: sizeLimit{bytes: 4}}}
 		}, ErrTooLarge},
 	} {
 		p, decision := soundPlan(t)

@@ -50,7 +50,7 @@ func (r *reconciler) decideUnclaimed(record *plan.Record) {
 		decision.Overrule(plan.Error, kit.Broken, err.Error())
 		return
 	}
-	gone := r.whenGone(record, current)
+	gone := r.whenGone(record, current, decision.Route.Evidence.PresenceOf(record) == plan.Withdrawn)
 	decision.Action, decision.Code, decision.Reason, decision.Old = gone.action, gone.code, gone.reason, current
 	if record.Form == plan.FormMember {
 		// Some agents take an empty list for a choice.
@@ -60,16 +60,23 @@ func (r *reconciler) decideUnclaimed(record *plan.Record) {
 }
 
 // whenGone is the table for a slot that every source has given up. In each case the ledger stops tracking it.
-func (r *reconciler) whenGone(record *plan.Record, current any) verdict {
+// withdrawn is set if the source still has the item, and it must not stay in the target.
+func (r *reconciler) whenGone(record *plan.Record, current any, withdrawn bool) verdict {
+	gone := "gone from the source"
+	if withdrawn {
+		gone = "no longer carried"
+	}
 	switch {
 	case r.target.Written(record.Address) != nil:
 		return verdict{action: plan.Unchanged, code: kit.OtherSource, reason: "another target shares this place"}
 	case plan.Digest(current) != record.Digest:
 		code, what := usersChange(current)
-		return verdict{action: plan.Keep, code: code, reason: "gone from the source, but " + what + " here; no longer tracked"}
+		return verdict{action: plan.Keep, code: code, reason: gone + ", but " + what + " here; no longer tracked"}
 	case r.target.IsLink(record.Address):
 		// What the link leads to may be the user's only copy.
-		return verdict{action: plan.Keep, code: kit.Linked, reason: "gone from the source, but now a link here; no longer tracked"}
+		return verdict{action: plan.Keep, code: kit.Linked, reason: gone + ", but now a link here; no longer tracked"}
+	case withdrawn:
+		return verdict{action: plan.Remove, code: kit.Gone, reason: gone + ", so its earlier copy goes"}
 	case r.adopted[record.MapKey()]:
 		return verdict{action: plan.Remove, code: kit.Gone, reason: "written by the earlier importer, and replaced by this import"}
 	}
