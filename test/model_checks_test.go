@@ -116,8 +116,15 @@ func (m *model) mayRemoveCopy(run modelRun, agent *modelAgent, token string) boo
 		deletedEarlier := run.deleted[holding{route.source, token}]
 		// In a chain, one run removes a copy and then the copy of that.
 		removedNow := run.views[route.source].holds(token) && !m.views[route.source].holds(token)
-		return run.views[route.target].reaches(realPath) && (deletedEarlier || removedNow)
+		return run.views[route.target].reaches(realPath) && (deletedEarlier || removedNow || m.waitsUnderNewName(route.source, token))
 	})
+}
+
+// waitsUnderNewName reports whether a token is of a renamed server, which stays in its source until all rules there can be read.
+func (m *model) waitsUnderNewName(source *modelAgent, token string) bool {
+	known, files := m.tokens[token], m.views[source].files
+	isRenamed := known.kind == kindServer && strings.Contains(files[source.serverFile].content, known.item.name+"r")
+	return isRenamed && slices.ContainsFunc(sortedKeys(files), func(file string) bool { return m.isBroken(source, file) })
 }
 
 // banWithoutServer reports whether a token bans a tool of a server that the agent does not have under any name.

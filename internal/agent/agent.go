@@ -133,6 +133,8 @@ type Source struct {
 	Disk    *disk.Reader
 	Options Options
 	Kit     *kit.Kit
+	// AllShared is set where nothing is personal, whatever its name and wherever its links lead.
+	AllShared bool
 }
 
 // Target is one run's view of the place being written.

@@ -69,7 +69,7 @@ func (s *Source) ReadSkillFolders(dirs ...string) {
 		return
 	}
 	read := make([]kit.Kit, len(dirs))
-	parallel.Each(len(dirs), func(i int) { readSkill(s.Disk, dirs[i], &read[i]) })
+	parallel.Each(len(dirs), func(i int) { s.readSkill(dirs[i], &read[i]) })
 	for _, one := range read {
 		s.Kit.Skills = append(s.Kit.Skills, one.Skills...)
 		s.Kit.Leftovers = append(s.Kit.Leftovers, one.Leftovers...)
@@ -88,7 +88,8 @@ func skillFileIn(d *disk.Reader, dir string) string {
 	return ""
 }
 
-func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
+func (s *Source) readSkill(dir string, into *kit.Kit) {
+	d := s.Disk
 	skill := kit.Skill{Item: kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Position{Path: dir}}}
 	leftOut := map[string]bool{}
 	tree, err := d.ReadTree(dir, func(file *kit.File) (plain bool) {
@@ -111,22 +112,28 @@ func readSkill(d *disk.Reader, dir string, into *kit.Kit) {
 		(&Source{Kit: into}).LeaveUnread(skill.Item, err)
 		return
 	}
+	tree.Omitted = append(tree.Omitted, s.dropPersonalFiles(&skill, len(tree.Links) > 0)...)
 	if len(tree.Omitted) > 0 {
 		skill.Notes = append(skill.Notes, "left out: "+strings.Join(tree.Omitted, ", "))
 	}
 	into.Skills = append(into.Skills, skill)
-	into.ReadWhole(dir)
-	if main, _ := skill.Files.Find(kit.SkillFile); main.Size == 0 {
-		into.AddGap(skill.Item)
-	}
-	for _, link := range tree.Dangling {
-		into.AddGap(kit.Item{Kind: kit.KindSkill, From: kit.Position{Path: link}})
-	}
+	NoteSkill(into, skill.Item, skill.Files, tree.Dangling)
 	for _, file := range skill.Files {
 		if inner := path.Dir(file.Name); inner != "." && path.Base(file.Name) == kit.SkillFile {
 			item := kit.Item{Kind: kit.KindSkill, Name: skill.Name + "/" + inner, From: kit.Position{Path: filepath.Join(dir, inner)}, Parent: &skill.Item}
 			into.Leave(item, kit.Skipped, "part of the skill "+skill.Name+", and goes where that goes")
 		}
+	}
+}
+
+// NoteSkill accounts for a skill's folder that was read: whole, but for an empty SKILL.md and the links that lead nowhere.
+func NoteSkill(k *kit.Kit, skill kit.Item, files kit.Tree, dangling []string) {
+	k.ReadWhole(skill.From.Path)
+	if main, _ := files.Find(kit.SkillFile); main.Size == 0 {
+		k.AddGap(skill)
+	}
+	for _, link := range dangling {
+		k.AddGap(kit.Item{Kind: kit.KindSkill, From: kit.Position{Path: link}})
 	}
 }
 

@@ -24,7 +24,7 @@ func (s *Source) ReadText(item kit.Item, feeds ...kit.Kind) (string, bool) {
 		s.LeaveUnread(item, err, feeds...)
 	case item.Kind.Info().Policy:
 		s.noteConfig(item, feeds)
-	case text == "" && s.Disk.IsVacant(item.From.Path):
+	case strings.TrimSpace(text) == "" && s.Disk.IsVacant(item.From.Path):
 		s.Kit.AddGap(item)
 	default:
 		s.Kit.ReadWhole(item.From.Path)
@@ -76,26 +76,11 @@ func (s *Source) leaveGap(item kit.Item, code kit.Code, cause error, feeds []kit
 	return gap
 }
 
-// IsPersonal reports whether a file that a project's agent loads is one that only this user has.
-func (s *Source) IsPersonal(path string) bool {
-	if s.Project == "" {
-		return false
-	}
-	name, inProject := disk.Within(s.Project, path)
-	return !inProject || strings.HasSuffix(strings.TrimSuffix(name, filepath.Ext(name)), ".local")
-}
-
 // Finish completes the kit of a reader that is done: its account of where it looked, and each item's labels.
 func (s *Source) Finish() {
 	s.Kit.Reading.Sought = s.Disk.Inputs()
 	s.Kit.Label()
-	for _, item := range s.Kit.Items() {
-		for holder := item; holder != nil; holder = holder.Parent {
-			if s.IsPersonal(holder.From.Path) {
-				item.Audience = kit.Personal
-			}
-		}
-	}
+	s.markPersonal()
 }
 
 // Files returns an item for each file under dir that has one of the suffixes, named by its path below dir.

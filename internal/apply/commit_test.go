@@ -60,7 +60,7 @@ func changedHome(t *testing.T) *clitest.Home {
 func TestAFailureAtAnyStepLeavesTheOldStateOrTheNew(t *testing.T) {
 	runs := map[string]func(*transfer.Engine) error{
 		"sync": func(e *transfer.Engine) error { return e.Journal.Commit(t.Context(), planImport(e), "sync") },
-		"undo": func(e *transfer.Engine) error { return e.Journal.CommitUndo(t.Context(), must(e.Journal.PlanUndo(0))) },
+		"undo": func(e *transfer.Engine) error { return e.Journal.CommitUndo(t.Context(), must(e.PlanUndo(0))) },
 	}
 	for name, run := range runs {
 		for _, fault := range []error{apply.ErrCrash, errors.New("the disk failed")} {

@@ -84,7 +84,9 @@ type slotEntry struct {
 	Kind  kit.Kind `json:"kind"`
 	Name  string   `json:"name"`
 	// From is the file or folder that the item was read from.
-	From   string      `json:"from,omitempty"`
+	From string `json:"from,omitempty"`
+	// Detour is where links led the slot's folder.
+	Detour string      `json:"detour,omitempty"`
 	Action plan.Action `json:"action"`
 	Secret bool        `json:"secret,omitempty"`
 	// Old is the value of a key or member before the run, and Now the digest of any slot after it.

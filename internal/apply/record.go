@@ -73,7 +73,8 @@ func recordSlot(p *plan.Plan, d *plan.Decision) slotEntry {
 	if !d.Action.Writes() {
 		return slot
 	}
-	if slot.Now = plan.Digest(d.New); d.Syntax == "" {
+	slot.Now, slot.Detour = plan.Digest(d.New), p.State.Detour(d.Address, d.Route.Root)
+	if d.Syntax == "" {
 		return slot
 	}
 	if d.Old != nil {

@@ -16,7 +16,8 @@ type reverser struct {
 	// view is the machine as the plan sees it.
 	view *disk.Reader
 	// partial is set for a run that was cut short: any of its steps may not have happened.
-	partial bool
+	partial     bool
+	sourceParts SourceParts
 	// files are those that the run edited, by resolved path.
 	files map[string]fileEntry
 	// spared marks those in which something that the run wrote stays.
@@ -25,9 +26,11 @@ type reverser struct {
 	data []byte
 }
 
-func (j *Journal) reverse(e *entry, partial bool) (*plan.Plan, error) {
-	view := j.disk.Fresh()
-	r := reverser{Journal: j, entry: e, plan: plan.New(view), view: view, partial: partial, files: map[string]fileEntry{}, spared: map[string]bool{}}
+// reverse plans the way back from a run. sourceParts is nil for one that was cut short.
+func (j *Journal) reverse(e *entry, sourceParts SourceParts) (*plan.Plan, error) {
+	view, partial := j.disk.Fresh(), sourceParts == nil
+	r := reverser{Journal: j, entry: e, plan: plan.New(view), view: view, partial: partial, sourceParts: sourceParts,
+		files: map[string]fileEntry{}, spared: map[string]bool{}}
 	for _, file := range e.Files {
 		r.files[r.plan.State.Resolve(file.Path)] = file
 	}
@@ -50,7 +53,26 @@ func (j *Journal) reverse(e *entry, partial bool) (*plan.Plan, error) {
 		r.restoreLedgers()
 	}
 	r.stopSyncing()
-	return r.plan, r.plan.Seal()
+	if err := r.plan.Seal(); err != nil || partial {
+		return r.plan, err
+	}
+	return r.plan, r.checkTargetsAreThere()
+}
+
+// checkTargetsAreThere refuses to make a target's folder anew. A later run would take it for one that the user emptied.
+func (r *reverser) checkTargetsAreThere() error {
+	for _, route := range r.plan.Routes {
+		if route.Root == "" || r.view.IsDir(route.Root) {
+			continue
+		}
+		root := map[string]bool{route.Root: true}
+		editsThere := slices.ContainsFunc(r.plan.Edits, func(e *plan.Edit) bool { return disk.AtOrBelow(root, e.Path) })
+		copiesThere := slices.ContainsFunc(r.plan.Trees, func(d *plan.Decision) bool { return disk.AtOrBelow(root, d.Path) })
+		if editsThere || copiesThere {
+			return fmt.Errorf("run %d cannot be reversed while %s is missing; put that folder back, or make an empty one", r.ID, r.view.Show(route.Root))
+		}
+	}
+	return nil
 }
 
 // addRoutes gives the plan the run's routes, with their ledgers as they are now.

@@ -70,8 +70,12 @@ func (r *reverser) include(back *reversal, entry *slotEntry, lineage string) err
 	}
 	back.entries[entry.MapKey()], back.revisions[entry] = entry, revisions
 	if entry.Action != plan.Remove {
-		back.records = append(back.records, &plan.Record{Address: entry.Address, Kind: entry.Kind, Name: entry.Name, Stance: kit.Neutral,
-			Lineage: lineage, Digest: entry.Now, Sources: append([]string{route.ID}, laterSources...)})
+		record := &plan.Record{Address: entry.Address, Kind: entry.Kind, Name: entry.Name, Detour: entry.Detour,
+			Lineage: lineage, Digest: entry.Now, Sources: append([]string{route.ID}, laterSources...)}
+		if r.Version > 1 {
+			record.Stance = kit.Neutral
+		}
+		back.records = append(back.records, record)
 	}
 	if entry.Action == plan.Add {
 		return nil
@@ -157,32 +161,35 @@ func reverseRecords(ledger *plan.Ledger, entry *slotEntry) (revisions []plan.Rev
 	return revisions, laterSources
 }
 
-// areaOf returns the files and folders that a route's items came from, wherever links lead them now.
+// areaOf returns the source's parts, and the files and folders that the route's items came from, wherever links lead them now.
 func (r *reverser) areaOf(route *plan.Route, entries []*slotEntry) disk.Area {
-	var files, folders []string
 	written := map[string]bool{}
 	for _, entry := range entries {
-		written[entry.Path] = true
+		written[entry.Path] = entry.Form != plan.FormTree
 	}
+	parts := r.sourceParts(route, written)
+	var skills []string
 	for _, entry := range entries {
 		_, holdsSlot := disk.Within(entry.From, entry.Path)
 		switch {
 		case !filepath.IsAbs(entry.From) || written[entry.From] || holdsSlot:
 		case entry.Kind == kit.KindSkill:
-			folders = append(folders, entry.From)
+			skills, parts = append(skills, entry.From), append(parts, entry.From, filepath.Dir(entry.From))
+		case entry.Kind == kit.KindSubagent:
+			parts = append(parts, entry.From, filepath.Dir(entry.From))
 		default:
-			files = append(files, entry.From)
+			parts = append(parts, entry.From)
 		}
 	}
 	if r.Version == 1 && route.From != "" {
 		// Such a run names only the source's folder, which for a project is the target's too.
 		dir := r.view.Expand(route.From, route.Root)
-		files = append(files, r.view.LinksBelow(dir)...)
+		parts = append(parts, r.view.LinksBelow(dir)...)
 		if _, holdsTarget := disk.Within(dir, route.Root); !holdsTarget && dir != route.Root {
-			files = append(files, dir)
+			parts = append(parts, dir)
 		}
 	}
-	links := make([][]string, len(folders))
-	parallel.Each(len(folders), func(i int) { links[i] = r.view.LinksBelow(folders[i]) })
-	return disk.NewArea(disk.Resolver{}, slices.Concat(files, folders, slices.Concat(links...))...)
+	links := make([][]string, len(skills))
+	parallel.Each(len(skills), func(i int) { links[i] = r.view.LinksBelow(skills[i]) })
+	return disk.NewArea(disk.Resolver{}, append(parts, slices.Concat(links...)...)...)
 }

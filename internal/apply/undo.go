@@ -23,8 +23,12 @@ type Undo struct {
 // ErrNoSuchRun means that a run was asked for by a number that the journal lacks.
 var ErrNoSuchRun = errors.New("the journal has no run")
 
+// SourceParts lists the files and folders that a route's source is made of now, as far as that can be told.
+// files are those that the run wrote for the route.
+type SourceParts func(route *plan.Route, files map[string]bool) []string
+
 // PlanUndo plans the reversal of a run: the latest that is not undone, if id is 0.
-func (j *Journal) PlanUndo(id int) (*Undo, error) {
+func (j *Journal) PlanUndo(id int, sourceParts SourceParts) (*Undo, error) {
 	runs, err := j.History()
 	if err != nil {
 		return nil, err
@@ -42,7 +46,7 @@ func (j *Journal) PlanUndo(id int) (*Undo, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := j.reverse(e, false)
+	p, err := j.reverse(e, sourceParts)
 	return &Undo{p, e.Run}, err
 }
 
@@ -146,7 +150,7 @@ func (j *Journal) rollBack(ctx context.Context) error {
 	}
 	// This comes before any writing: on a full disk it makes the room that the rest needs.
 	clearStaging(e)
-	p, err := j.reverse(e, true)
+	p, err := j.reverse(e, nil)
 	if err != nil {
 		return err
 	}

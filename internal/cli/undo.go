@@ -47,7 +47,7 @@ func (r *runner) undo(ctx context.Context, id int) error {
 		}
 		defer release()
 	}
-	undo, err := engine.Journal.PlanUndo(id)
+	undo, err := engine.PlanUndo(id)
 	if errors.Is(err, apply.ErrNoSuchRun) {
 		return fmt.Errorf("%w; 'kitbag history' lists them", err)
 	}

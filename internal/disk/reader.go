@@ -4,7 +4,6 @@
 package disk
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -133,20 +132,20 @@ func (r *Reader) IsDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// IsVacant reports whether a configuration file is missing, or empty as in the middle of a save or on a full disk.
-// A JSON file is empty with nothing but a line break, too: no program means that as its content.
+// IsVacant reports whether a file is missing, or empty as in the middle of a save or on a full disk.
+// A configuration file is empty with nothing but a line break, too: no program means that as its content.
 func (r *Reader) IsVacant(path string) bool {
 	info, _, err := r.stat(path)
-	if err != nil {
+	switch {
+	case err != nil:
 		return r.masked[path] == nil
+	case info.Size() == 0:
+		return true
+	case info.Size() > int64(len("\uFEFF\r\n")) || strings.EqualFold(filepath.Ext(path), ".md"):
+		return false
 	}
-	isJSON := strings.HasPrefix(filepath.Ext(path), ".json")
-	return info.Size() == 0 || isJSON && info.Size() <= int64(len("\r\n")) && !r.holdsObject(path)
-}
-
-func (r *Reader) holdsObject(path string) bool {
-	data, _ := r.ReadFile(path) // whoever parses the file reports a failure
-	return bytes.Contains(data, []byte("{"))
+	text, _ := r.ReadText(path) // whoever parses the file reports a failure
+	return strings.TrimSpace(text) == ""
 }
 
 // IsLink reports whether path itself is a link.

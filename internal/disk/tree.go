@@ -40,7 +40,7 @@ type Tree struct {
 	Omitted []string
 	// Links are the paths of the links in it.
 	Links []string
-	// Dangling are those that lead nowhere.
+	// Dangling are those that lead nowhere, or round in a loop.
 	Dangling []string
 }
 
@@ -118,7 +118,7 @@ func (r *Reader) listTree(root string) (files []listedFile, rest Tree, failure e
 			return true
 		}
 		info, err := r.statTreeFile(entry)
-		if errors.Is(err, ErrDangling) {
+		if errors.Is(err, ErrDangling) || errors.Is(err, ErrLoop) {
 			rest.Dangling = append(rest.Dangling, entry.Path)
 		}
 		if cause := omission(err); cause != nil {

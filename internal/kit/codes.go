@@ -44,6 +44,8 @@ const (
 	Gone        Code = "gone"         // the source was read whole, and no longer has it
 	NoEvidence  Code = "no-evidence"  // the source could not be read whole
 	MassRemoval Code = "mass-removal" // too much is gone for a run that nobody watches
+	Misspelt    Code = "misspelt"     // a prohibition is gone from a file that has one which cannot be understood
+	TargetAway  Code = "target-away"  // the place that it belongs in is missing or empty
 	Edited      Code = "edited"       // the user has edited the copy
 	Deleted     Code = "deleted"      // the user has deleted the copy
 	Linked      Code = "linked"       // the user has replaced the copy by a link, or the source by a link to it

@@ -97,6 +97,16 @@ func Generated(kind Kind, name, path string) Item {
 	return Item{Kind: kind, Name: name, From: Position{Path: path}, Stance: Neutral, Scrubbed: true}
 }
 
+// Importer returns the file that led to the item's own, or "".
+func (i *Item) Importer() string {
+	for parent := i.Parent; parent != nil; parent = parent.Parent {
+		if parent.From.Path != i.From.Path {
+			return parent.From.Path
+		}
+	}
+	return ""
+}
+
 // PartSeparator stands between the name of a text and the headings of one of its sections.
 const PartSeparator = " > "
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/kitbag/kitbag/internal/edit"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -72,14 +73,20 @@ func (e *Edit) render(s *State) error {
 		return err
 	}
 	e.Now = document.Bytes()
-	if rest := string(bytes.TrimSpace(e.Now)); e.Disposable && (rest == "" || rest == "{}") {
+	switch rest := string(bytes.TrimSpace(e.Now)); {
+	case e.Disposable && (rest == "" || rest == "{}" || rest == nothingSet):
 		e.Now = nil
-	} else if len(e.Now) == 0 {
-		// A file without bytes would pass for one that is being saved, and its removals would not travel on.
+	case rest == "" && slices.Contains([]edit.Syntax{edit.TOML, edit.YAML, edit.Lines}, e.Syntax):
+		e.Now = []byte(nothingSet + "\n")
+	case len(e.Now) == 0:
 		e.Now = []byte("\n")
 	}
 	return nil
 }
+
+// nothingSet stays in a configuration that has lost its last entry, as a line break does in a text.
+// An empty file would pass for one that is being saved, and its removals would not travel on.
+const nothingSet = "# Left empty by kitbag."
 
 // After returns a file as the decisions so far will leave it.
 func (p *Plan) After(file File) (*edit.Document, error) {

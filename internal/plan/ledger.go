@@ -9,7 +9,7 @@ import (
 	"github.com/kitbag/kitbag/internal/kit"
 )
 
-// LedgerVersion is the format that this release writes. Version 1 reads as version 2 without origins, stances and inputs.
+// LedgerVersion is the format that this release writes. Version 1 reads as version 2 with less said of each record.
 const LedgerVersion = 2
 
 // ledgerKey holds our data, since the file may be another importer's too.
@@ -33,8 +33,12 @@ type Record struct {
 	Name string   `json:"name"`
 	// From is the source file or folder that the value came from.
 	From string `json:"from,omitempty"`
-	// Inputs are the source's other files that fed the value, such as the one that bans a server's tool.
+	// Inputs are the source's other files that fed the value, such as one for each ban on a server's tools.
 	Inputs []string `json:"inputs,omitempty"`
+	// Importer is the source's file that led to From, if another did.
+	Importer string `json:"importer,omitempty"`
+	// Detour is where links led the slot's folder when it was written.
+	Detour string `json:"detour,omitempty"`
 	// Origin is set if the source's item was itself a copy.
 	Origin  *kit.Origin `json:"origin,omitempty"`
 	Stance  kit.Stance  `json:"stance,omitempty"`
@@ -45,6 +49,9 @@ type Record struct {
 	// Sources want the slot. The first owns it.
 	Sources []string `json:"sources"`
 }
+
+// IsOfVersion1 reports whether no run has described the record since the first release wrote it.
+func (r *Record) IsOfVersion1() bool { return r.Stance == "" }
 
 // Places returns all of the source's files and folders that fed the value.
 func (r *Record) Places() []string { return append([]string{r.From}, r.Inputs...) }

@@ -70,7 +70,7 @@ func parseLedger(at Location, data []byte) (*Ledger, error) {
 }
 
 func (r Record) withPaths(convert func(string) string) Record {
-	r.Path, r.Lock, r.From = convert(r.Path), convert(r.Lock), convert(r.From)
+	r.Path, r.Lock, r.From, r.Importer = convert(r.Path), convert(r.Lock), convert(r.From), convert(r.Importer)
 	r.Inputs = slices.Clone(r.Inputs)
 	for i, path := range r.Inputs {
 		r.Inputs[i] = convert(path)

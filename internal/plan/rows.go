@@ -14,6 +14,9 @@ import (
 // weight orders actions by how much they say about an item with several slots.
 var weight = map[Action]int{Unchanged: 0, Keep: 1, Add: 2, Remove: 2, Update: 3, Unmapped: 4, Conflict: 5, Error: 6}
 
+// waitsForTheUser lists the conflicts that are not between two versions, and so have no diff.
+var waitsForTheUser = []kit.Code{kit.MassRemoval, kit.TooLarge, kit.TargetAway}
+
 // Describe makes the rows of the decisions and leftovers. Render calls it.
 func (p *Plan) Describe() {
 	type identity struct {
@@ -46,7 +49,7 @@ func (p *Plan) Describe() {
 			row.Notes[i] = secret.MaskProse(note)
 		}
 		p.Summary[row.Action]++
-		if row.Action == Conflict && row.Code != kit.MassRemoval && row.Code != kit.TooLarge {
+		if row.Action == Conflict && !slices.Contains(waitsForTheUser, row.Code) {
 			row.Diff = p.diff(row.Decisions)
 		}
 	}

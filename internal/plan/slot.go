@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/kitbag/kitbag/internal/edit"
@@ -49,6 +50,14 @@ func (a Address) MapKey() string {
 func (a Address) ListKey() string {
 	a.ID = a.By
 	return a.MapKey()
+}
+
+// Container returns the file that holds a key or member, or the folder that holds a whole file or tree.
+func (a Address) Container() string {
+	if a.Syntax == "" {
+		return filepath.Dir(a.Path)
+	}
+	return a.Path
 }
 
 // Holding returns the address that a value has: a member's depends on the value.

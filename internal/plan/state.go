@@ -38,12 +38,30 @@ func (s *State) IsLink(at Address) bool {
 	return at.Syntax == "" && (s.disk.IsLink(at.Path) || at.Form == FormTree && len(s.disk.LinksIn(at.Path)) > 0)
 }
 
-// HasContainer reports whether there is the file that holds a key or member, or the folder that holds a whole file or folder.
-func (s *State) HasContainer(at Address) bool {
+// IsAway reports whether a slot's container is missing or empty, as when it was wiped, is unmounted or is being saved.
+func (s *State) IsAway(at Address) bool {
 	if at.Syntax == "" {
-		return s.disk.Exists(filepath.Dir(at.Path))
+		return !s.disk.IsDir(at.Container())
 	}
-	return s.disk.Exists(at.Path)
+	data, err := s.Bytes(at.File)
+	return err == nil && len(data) == 0
+}
+
+// Detour returns where links below a target's folder lead the folder of a whole file or tree, as seen from the target's.
+// It is empty where there are none.
+func (s *State) Detour(at Address, root string) string {
+	name, inside := disk.Within(root, at.Container())
+	if at.Syntax != "" || !inside {
+		return ""
+	}
+	detour, err := filepath.Rel(s.Resolve(root), s.Resolve(at.Container()))
+	if err != nil {
+		return s.Resolve(at.Container())
+	}
+	if filepath.ToSlash(detour) == name {
+		return ""
+	}
+	return filepath.ToSlash(detour)
 }
 
 // Touches reports whether a change to a slot could reach into an area, by its own path or by a link inside it.

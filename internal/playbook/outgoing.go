@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/store"
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/edit"
@@ -41,8 +42,8 @@ func (p Project) checkOutgoing(slot plan.Slot) error {
 	return p.checkText("mcpServers."+slot.Item.Name, edit.Canonical(slot.Value))
 }
 
-// outgoingSkill reads one of the store's skills, and checks each file while it is at hand.
-func (p Project) outgoingSkill(dir string, hasBinary bool) (plan.Slot, error) {
+// outgoingSkill reads one of the store's skills, and checks each file while it is at hand. read gets the account of the reading.
+func (p Project) outgoingSkill(dir string, hasBinary bool, read *kit.Kit) (plan.Slot, error) {
 	item := kit.Item{Kind: kit.KindSkill, Name: filepath.Base(dir), From: kit.Position{Path: dir}}
 	var refusal error
 	links := disk.Resolver{}
@@ -52,6 +53,9 @@ func (p Project) outgoingSkill(dir string, hasBinary bool) (plan.Slot, error) {
 	})
 	if len(tree.Omitted) > 0 {
 		item = item.Noted("left out: " + strings.Join(tree.Omitted, ", "))
+	}
+	if err == nil {
+		agent.NoteSkill(read, item, tree.Files, tree.Dangling)
 	}
 	return plan.Tree(item, dir, tree.Files), cmp.Or(err, refusal)
 }

@@ -116,7 +116,8 @@ func (h hubTarget) Value(at plan.Address) (any, error) { return h[at.MapKey()], 
 // A hub has no lists, no links, and nothing in common with the files here.
 
 func (hubTarget) Neighbours(plan.Address) []plan.Held     { return nil }
-func (hubTarget) HasContainer(plan.Address) bool          { return true }
+func (hubTarget) IsAway(plan.Address) bool                { return false }
+func (hubTarget) Detour(plan.Address, string) string      { return "" }
 func (hubTarget) IsLink(plan.Address) bool                { return false }
 func (hubTarget) InSource(plan.Address, *plan.Route) bool { return false }
 func (hubTarget) IsOriginal(*plan.Slot) bool              { return false }

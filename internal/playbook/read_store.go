@@ -62,9 +62,12 @@ func (r *storeReader) readSkills(hasBinary bool) {
 		dirs[skill.Name] = append(dirs[skill.Name], skill.From.Path)
 	}
 	names := slices.Sorted(maps.Keys(dirs))
-	skills, refusals := make([]plan.Slot, len(names)), make([]error, len(names))
-	parallel.Each(len(names), func(i int) { skills[i], refusals[i] = r.project.outgoingSkill(dirs[names[i]][0], hasBinary) })
+	skills, refusals, read := make([]plan.Slot, len(names)), make([]error, len(names)), make([]kit.Kit, len(names))
+	parallel.Each(len(names), func(i int) {
+		skills[i], refusals[i] = r.project.outgoingSkill(dirs[names[i]][0], hasBinary, &read[i])
+	})
 	for i, name := range names {
+		k.Reading.Add(read[i].Reading)
 		if len(dirs[name]) > 1 {
 			refusals[i] = errors.New("the store has two skills of this name")
 		}

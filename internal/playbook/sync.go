@@ -2,6 +2,7 @@
 package playbook
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -66,7 +67,7 @@ type Targets struct {
 // Without a manifest, the store is first gathered from the agents that the project uses.
 func (p Project) Sync(engine *transfer.Engine, targets Targets) error {
 	manifest, err := p.Disk.ReadDocument(edit.JSON, p.Path(store.ManifestFile))
-	if err != nil {
+	if err = cmp.Or(err, store.CheckManifest(p.Disk, p.Place)); err != nil {
 		return err
 	}
 	var sources []transfer.End
@@ -163,12 +164,12 @@ func (p Project) agentsInUse(profile string) (found []transfer.End) {
 	return found
 }
 
-// gather returns what one agent's folders give to a new store. Nothing personal goes.
+// gather returns what one agent's folders give to a new store. The engine keeps back what is personal.
 func (p Project) gather(source transfer.End) transfer.Delivery {
 	read := source.Read(p.Disk, agent.Options{})
 	isOutside := func(item kit.Item) bool {
 		name, inside := disk.Within(p.Place.Project, item.From.Path)
-		return !inside || read.IsPersonal(item.From.Path) || strings.HasPrefix(name, store.SkillsDir)
+		return !inside || strings.HasPrefix(name, store.SkillsDir)
 	}
 	all, isGlobal := read.Kit, p.Place.Part == store.Global
 	k := &kit.Kit{Secrets: all.Secrets, Skills: slices.DeleteFunc(all.Skills, func(skill kit.Skill) bool { return isOutside(skill.Item) })}
@@ -188,7 +189,7 @@ func (p Project) gather(source transfer.End) transfer.Delivery {
 	k.Subagents = slices.DeleteFunc(all.Subagents, func(subagent kit.Subagent) bool { return isOutside(subagent.Item) })
 	// A server must not reach other agents without the rules that hold its tools back.
 	k.Rules = slices.DeleteFunc(all.Rules, func(rule kit.Rule) bool {
-		return rule.Subject != kit.MCPTool || rule.Effect != kit.Deny || isOutside(rule.Item)
+		return rule.Subject != kit.MCPTool || rule.Effect != kit.Deny || rule.Audience == kit.Personal || isOutside(rule.Item)
 	})
 	// Beside an AGENTS.md, an agent's own file is there because it differs.
 	hasMainText := len(all.Texts) > 0 && !isOutside(all.Texts[0].Item) && convert.Scope(all.Texts[0]) == ""

@@ -61,7 +61,9 @@ func (r *reconciler) decideClaimed(claims []claim) {
 		sources = afterOutcome(sources, c.source(), outcome.Action)
 	}
 	if next != nil && len(sources) > 0 && !lead.Untracked {
-		r.revise(decision, at, withSources(next, sources))
+		next = withSources(next, sources)
+		next.Detour = r.detour(decision, record)
+		r.revise(decision, at, next)
 	}
 }
 
@@ -113,11 +115,16 @@ func (r *reconciler) lead(c claim, record *plan.Record, current any) (*plan.Deci
 	s := situation{record: record, current: current, wanted: c.Slot, digest: c.digest, choice: c.want.choice(c.Item), resets: !c.want.SparesEdits}
 	if record != nil {
 		s.partlyRead = !c.want.Route.Evidence.AllowsUpdate(record, current, c.Value)
-		s.refills = current == nil && c.want.Refills && (r.wiped[c.want] || !r.target.HasContainer(c.Address))
+	}
+	if current == nil && c.want.Refills {
+		s.refills = record != nil && (r.wiped[c.want] || r.target.IsAway(c.Address))
+	} else if current == nil {
+		s.away = r.containers[c.Container()] && r.target.IsAway(c.Address)
 	}
 	verdict := s.decide()
 	decision := c.decision(verdict.action, verdict.code, verdict.reason)
-	decision.Old, decision.Record, decision.Settles = current, record, verdict.action == plan.Conflict && !c.Untracked
+	decision.Old, decision.Record = current, record
+	decision.Settles = verdict.action == plan.Conflict && verdict.code != kit.TargetAway && !c.Untracked
 	if verdict.merged != nil {
 		decision.New = verdict.merged
 	}

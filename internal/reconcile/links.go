@@ -34,3 +34,17 @@ func (r *reconciler) decideInSource(c claim) {
 	decision.Old = current
 	r.add(decision)
 }
+
+// detour returns the way by which a slot was last written. A link that has come since may lead to the user's own.
+func (r *reconciler) detour(decision *plan.Decision, record *plan.Record) string {
+	if record != nil && !record.IsOfVersion1() && !decision.Action.Writes() {
+		return record.Detour
+	}
+	return r.target.Detour(decision.Address, decision.Route.Root)
+}
+
+// isRelinked reports whether a slot is reached through a link that kitbag has not written through.
+func (r *reconciler) isRelinked(record *plan.Record, route *plan.Route) bool {
+	detour := r.target.Detour(record.Address, route.Root)
+	return r.target.IsLink(record.Address) || detour != "" && detour != record.Detour && !record.IsOfVersion1()
+}

@@ -16,8 +16,10 @@ type Target interface {
 	Value(plan.Address) (any, error)
 	// Neighbours returns all that the map of a key holds, or the list of a member.
 	Neighbours(plan.Address) []plan.Held
-	// HasContainer reports whether the file or folder that a slot belongs in is there.
-	HasContainer(plan.Address) bool
+	// IsAway reports whether the file or folder that a slot belongs in is missing or empty.
+	IsAway(plan.Address) bool
+	// Detour returns where links inside a target's folder lead a whole file or tree, or "".
+	Detour(at plan.Address, root string) string
 	// IsLink reports whether a whole file or folder is a link, or has one inside it.
 	IsLink(plan.Address) bool
 	// InSource reports whether a change to a slot would reach into a route's source.
@@ -49,7 +51,11 @@ type Want struct {
 	Choose func(kit.Item) Choice
 	// Unattended is set where nobody approves the plan.
 	Unattended bool
-	// Refills puts back what went with a file or folder that was wiped.
+	// Replaced is set if the source's folder has none of its former content, as when its program has made it anew.
+	Replaced bool
+	// Garbled holds the source's files that have a prohibition which cannot be understood.
+	Garbled map[string]bool
+	// Refills puts back what went with a file or folder that was wiped. Otherwise nothing is added to such a place.
 	Refills bool
 	// SparesEdits limits TakeSource to conflicts. Otherwise it also resets a copy whose source has not changed.
 	SparesEdits bool
@@ -82,14 +88,16 @@ type reconciler struct {
 	adopted map[string]bool
 	claims  map[string][]claim
 	lineages
-	wiped     map[*Want]bool
-	decisions []*plan.Decision
+	wiped map[*Want]bool
+	// containers holds the files and folders that the records are in.
+	containers map[string]bool
+	decisions  []*plan.Decision
 }
 
 // Decide returns a decision for every slot that the sources want, or wanted before according to one ledger's records.
 func Decide(target Target, records []*plan.Record, wants ...*Want) []*plan.Decision {
 	r := &reconciler{target: target, wants: map[string]*Want{}, records: make(map[string]*plan.Record, len(records)),
-		adopted: map[string]bool{}, claims: map[string][]claim{}, wiped: map[*Want]bool{}}
+		adopted: map[string]bool{}, claims: map[string][]claim{}, wiped: map[*Want]bool{}, containers: map[string]bool{}}
 	for _, want := range wants {
 		r.wants[want.Route.ID] = want
 	}
@@ -113,8 +121,12 @@ func Decide(target Target, records []*plan.Record, wants ...*Want) []*plan.Decis
 			r.decideUnclaimed(r.records[key])
 		}
 	}
+	r.holdPartialRemovals()
 	for _, want := range wants {
-		r.holdMassRemoval(want)
+		if want.Unattended {
+			r.holdMassRemoval(want)
+			r.holdMisspelt(want)
+		}
 	}
 	r.dropRepeatedTexts()
 	return r.decisions
@@ -123,6 +135,7 @@ func Decide(target Target, records []*plan.Record, wants ...*Want) []*plan.Decis
 func (r *reconciler) track(record *plan.Record) {
 	key := record.MapKey()
 	r.records[key], r.order = record, append(r.order, key)
+	r.containers[record.Container()] = true
 }
 
 // gather notes a source's claims, and returns the keys of the slots that nobody had claimed before.

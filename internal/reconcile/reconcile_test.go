@@ -17,6 +17,7 @@ import (
 type fakeTarget struct {
 	held                          []plan.Held
 	wiped                         bool
+	detour                        string
 	link, inSource, broken, taken string
 }
 
@@ -35,7 +36,8 @@ func (f *fakeTarget) Value(at plan.Address) (any, error) {
 }
 
 func (f *fakeTarget) Neighbours(plan.Address) []plan.Held          { return f.held }
-func (f *fakeTarget) HasContainer(plan.Address) bool               { return !f.wiped }
+func (f *fakeTarget) IsAway(plan.Address) bool                     { return f.wiped }
+func (f *fakeTarget) Detour(plan.Address, string) string           { return f.detour }
 func (f *fakeTarget) IsLink(at plan.Address) bool                  { return is(at, f.link) }
 func (f *fakeTarget) InSource(at plan.Address, _ *plan.Route) bool { return is(at, f.inSource) }
 func (f *fakeTarget) IsOriginal(*plan.Slot) bool                   { return false }
@@ -144,6 +146,11 @@ func TestTable(t *testing.T) {
 		{"gone, and edited", "1", "2", "", nil, "keep/edited"},
 		{"gone, and deleted", "1", "", "", nil, "keep/deleted"},
 		{"gone, and now a link", "1", "1", "", func(w *world) { w.target.link = "s" }, "keep/linked"},
+		{"gone, and now in a linked folder", "1", "1", "", func(w *world) { w.target.detour = "../other" }, "keep/linked"},
+		{"gone from a folder that was linked all along", "1", "1", "", func(w *world) { w.target.detour, w.records[0].Detour = "../x", "../x" }, "remove/gone"},
+		{"gone while the target is away", "1", "", "", func(w *world) { w.target.wiped = true }, "[a]"},
+		{"new while the target is away", "", "", "1", func(w *world) { w.target.wiped = true; w.wrote(keySlot("t", "1"), "b") }, "conflict/target-away [b]"},
+		{"gone with all its folder", "1", "1", "", func(w *world) { w.a.Unattended, w.a.Replaced = true, true }, "conflict/mass-removal [a]"},
 		{"gone, and written for another target", "1", "1", "", func(w *world) { w.target.taken = "s" }, "unchanged/other-source"},
 		{"silence", "1", "1", "", unread, "keep/no-evidence [a]"},
 		{"silence, and deleted", "1", "", "", unread, "[a]"},

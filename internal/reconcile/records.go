@@ -11,23 +11,24 @@ import (
 // record returns what the ledger is to know of a claim.
 func (c claim) record(sources []string) *plan.Record {
 	record := &plan.Record{Address: c.Address, Kind: c.Item.Kind, Name: c.Item.Name, From: c.Item.From.Path,
-		Origin: c.Item.Origin, Stance: c.Item.Stance, Lineage: c.Lineage, Digest: c.digest, Sources: sources}
+		Importer: c.Item.Importer(), Origin: c.Item.Origin, Stance: c.Item.Stance, Lineage: c.Lineage, Digest: c.digest, Sources: sources}
 	if c.Merge {
 		record.Fields = fieldDigests(c.Value)
 	}
 	// Such a member's value is the same whatever it carries.
-	if isKnownByValue(c.Address) {
+	if len(c.Also) == 0 || isKnownByValue(c.Address) {
 		return record
 	}
+	listed := map[string]bool{record.From: true}
 	for _, carried := range c.Also {
-		if carried.Stance == kit.Prohibits {
+		prohibits := carried.Stance == kit.Prohibits
+		if prohibits {
 			record.Stance = kit.Prohibits
 		}
-		if carried.From.Path != record.From {
-			record.Inputs = append(record.Inputs, carried.From.Path)
+		if prohibits || !listed[carried.From.Path] {
+			record.Inputs, listed[carried.From.Path] = append(record.Inputs, carried.From.Path), true
 		}
 	}
-	record.Inputs = kit.Unique(record.Inputs)
 	return record
 }
 
@@ -54,7 +55,7 @@ func sameRecord(a, b *plan.Record) bool {
 	}
 	sameOrigin := a.Origin == b.Origin || a.Origin != nil && b.Origin != nil && *a.Origin == *b.Origin
 	sameItem := a.Name == b.Name && a.Lineage == b.Lineage && a.Stance == b.Stance && sameOrigin
-	samePlaces := a.From == b.From && slices.Equal(a.Inputs, b.Inputs)
+	samePlaces := a.From == b.From && a.Importer == b.Importer && a.Detour == b.Detour && slices.Equal(a.Inputs, b.Inputs)
 	sameValue := a.Digest == b.Digest && maps.Equal(a.Fields, b.Fields)
 	return sameItem && samePlaces && sameValue && slices.Equal(a.Sources, b.Sources)
 }

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/kitbag/kitbag/internal/kit"
@@ -38,6 +37,10 @@ func (r *reconciler) decideUnclaimed(record *plan.Record) {
 		r.hold(record)
 		return
 	}
+	current, err := r.target.Value(record.Address)
+	if current == nil && err == nil && r.target.IsAway(record.Address) {
+		return // the target may come back with the slot in it, which must go then
+	}
 	decision := r.aboutRecord(record, record.Sources[released])
 	r.add(decision)
 	if len(remaining) > 0 {
@@ -45,12 +48,11 @@ func (r *reconciler) decideUnclaimed(record *plan.Record) {
 		r.revise(decision, record.Address, withSources(record, remaining))
 		return
 	}
-	current, err := r.target.Value(record.Address)
 	if err != nil {
 		decision.Overrule(plan.Error, kit.Broken, err.Error())
 		return
 	}
-	gone := r.whenGone(record, current, decision.Route.Evidence.PresenceOf(record) == plan.Withdrawn)
+	gone := r.whenGone(record, current, decision.Route)
 	decision.Action, decision.Code, decision.Reason, decision.Old = gone.action, gone.code, gone.reason, current
 	if record.Form == plan.FormMember {
 		// Some agents take an empty list for a choice.
@@ -59,10 +61,29 @@ func (r *reconciler) decideUnclaimed(record *plan.Record) {
 	r.revise(decision, record.Address, nil)
 }
 
+// holdPartialRemovals keeps all of an item while one of its slots cannot be read, so that its row's error is the whole truth.
+func (r *reconciler) holdPartialRemovals() {
+	type itemOfRoute struct {
+		route *plan.Route
+		item
+	}
+	of := func(d *plan.Decision) itemOfRoute { return itemOfRoute{d.Route, item{d.Item.Kind, d.Item.Name}} }
+	failures := map[itemOfRoute]*plan.Decision{}
+	for _, decision := range r.decisions {
+		if decision.Action == plan.Error {
+			failures[of(decision)] = decision
+		}
+	}
+	for _, decision := range r.decisions {
+		if failure := failures[of(decision)]; failure != nil && decision.Action == plan.Remove {
+			decision.Overrule(plan.Error, failure.Code, failure.Reason)
+		}
+	}
+}
+
 // whenGone is the table for a slot that every source has given up. In each case the ledger stops tracking it.
-// withdrawn is set if the source still has the item, and it must not stay in the target.
-func (r *reconciler) whenGone(record *plan.Record, current any, withdrawn bool) verdict {
-	gone := "gone from the source"
+func (r *reconciler) whenGone(record *plan.Record, current any, route *plan.Route) verdict {
+	gone, withdrawn := "gone from the source", route.Evidence.PresenceOf(record) == plan.Withdrawn
 	if withdrawn {
 		gone = "no longer carried"
 	}
@@ -72,7 +93,7 @@ func (r *reconciler) whenGone(record *plan.Record, current any, withdrawn bool) 
 	case plan.Digest(current) != record.Digest:
 		code, what := usersChange(current)
 		return verdict{action: plan.Keep, code: code, reason: gone + ", but " + what + " here; no longer tracked"}
-	case r.target.IsLink(record.Address):
+	case r.isRelinked(record, route):
 		// What the link leads to may be the user's only copy.
 		return verdict{action: plan.Keep, code: kit.Linked, reason: gone + ", but now a link here; no longer tracked"}
 	case withdrawn:
@@ -98,60 +119,4 @@ func (r *reconciler) hold(record *plan.Record) {
 	if unexplained && current != nil || len(decision.Revisions) > 0 {
 		r.add(decision)
 	}
-}
-
-// mostUnattendedRemovals is how many items a run that nobody approves may always remove.
-const mostUnattendedRemovals = 10
-
-// holdMassRemoval turns an unattended source's removals into conflicts, if they are many and over half of what it brought.
-func (r *reconciler) holdMassRemoval(want *Want) {
-	if !want.Unattended {
-		return
-	}
-	removals := r.doubtfulRemovals(want)
-	removed, brought := map[item]bool{}, map[item]bool{}
-	for _, decision := range removals {
-		removed[item{decision.Item.Kind, decision.Item.Name}] = true
-	}
-	if len(removed) <= mostUnattendedRemovals {
-		return
-	}
-	for _, record := range r.records {
-		if slices.Contains(record.Sources, want.Route.ID) {
-			brought[item{record.Kind, record.Name}] = true
-		}
-	}
-	if 2*len(removed) <= len(brought) {
-		return
-	}
-	reason := fmt.Sprintf("%d of the %d items that came from the source are gone from it, so nothing was removed unasked", len(removed), len(brought))
-	for _, decision := range removals {
-		// A revoked allow rule goes in any case.
-		if decision.Item.Stance != kit.Permits {
-			decision.Overrule(plan.Conflict, kit.MassRemoval, reason)
-		}
-	}
-}
-
-// doubtfulRemovals returns the removals of whole items for which a source's silence is the only reason.
-func (r *reconciler) doubtfulRemovals(want *Want) (removals []*plan.Decision) {
-	for _, decision := range r.decisions {
-		if decision.Route != want.Route || decision.Action != plan.Remove {
-			continue
-		}
-		explained := r.adopted[decision.MapKey()] || want.Route.Evidence.PresenceOf(decision.Record) == plan.Withdrawn
-		if !explained && want.choice(decision.Item) != TakeSource {
-			removals = append(removals, decision)
-		}
-	}
-	if len(removals) == 0 {
-		return nil
-	}
-	wanted := map[item]bool{}
-	for _, slot := range want.Slots {
-		for _, carried := range slot.Items() {
-			wanted[item{carried.Kind, carried.Name}] = true
-		}
-	}
-	return slices.DeleteFunc(removals, func(decision *plan.Decision) bool { return wanted[item{decision.Item.Kind, decision.Item.Name}] })
 }

@@ -18,6 +18,8 @@ type situation struct {
 	resets bool
 	// refills is set if the slot is absent because all around it was wiped.
 	refills bool
+	// away is set if the slot's file or folder has gone with what was written there, and this run does not refill it.
+	away bool
 	// partlyRead is set if something that fed the written value could not be read.
 	partlyRead bool
 }
@@ -54,6 +56,8 @@ func (s situation) write() verdict {
 // neverWritten decides where the target holds nothing, or something of the user's own.
 func (s situation) neverWritten() verdict {
 	switch {
+	case s.away:
+		return verdict{action: plan.Conflict, code: kit.TargetAway, reason: "its file or folder in the target is missing or empty, with what was carried there"}
 	case s.current == nil:
 		return s.write()
 	case isKnownByValue(s.wanted.Address) || isEquivalent(s.wanted, s.current):

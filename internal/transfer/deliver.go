@@ -135,6 +135,7 @@ func (e *Engine) render(r *route, writer agent.Writer, namer *secret.Namer) *rec
 
 	want := e.want(r.Route, slots)
 	want.Unattended, want.Refills = r.Unattended, !r.Resumes
+	want.Replaced, want.Garbled = e.isReplaced(r), garbledFiles(r.Kit)
 	want.Inherited = slices.DeleteFunc(r.output.Inherited, func(slot plan.Slot) bool { return !r.covers(slot.Item.Kind, slot.Item.Name) })
 	if r.Adopts {
 		want.Inherited = append(want.Inherited, tracked(slots)...)

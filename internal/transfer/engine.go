@@ -54,6 +54,7 @@ type route struct {
 // Finish works out every file's new content, the rows and the ledgers, and verifies the plan.
 func (e *Engine) Finish() error {
 	holdCrossedWrites(e.Plan)
+	e.holdWritesIntoGaps()
 	e.Plan.Render(nil)
 	for _, r := range e.routes {
 		e.remark(r)

@@ -3,6 +3,7 @@ package transfer
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -30,7 +31,7 @@ func Weigh(d *disk.Reader, dir string, k *kit.Kit, records []*plan.Record, confi
 				continue
 			}
 			// A file that could not be read may be the one that led to this place.
-			evidence.Whole[place] = view.isDeleted(place) || !hasGap[record.Kind] && view.isDropped(place)
+			evidence.Whole[place] = view.isDeleted(place) || !hasGap[record.Kind] && view.isDropped(place, record)
 		}
 	}
 	return evidence
@@ -103,26 +104,37 @@ func (v sourceView) isDeleted(place string) bool {
 	return disk.AtOrBelow(v.whole, parent) || isSourcesOwn && (missing == place || v.sought[missing])
 }
 
-// isDropped reports whether a place can be reached, and the source no longer leads its reader there, as after an import is taken out.
-func (v sourceView) isDropped(place string) bool {
-	return filepath.IsAbs(place) && !disk.AtOrBelow(v.sought, place) && v.disk.IsDir(filepath.Dir(place))
+// isDropped reports whether the source no longer leads its reader to a place, as after an import is taken out.
+// Unless a file led there, the place must be within reach, since a reader also passes over what is missing.
+func (v sourceView) isDropped(place string, record *plan.Record) bool {
+	wasImported := place == record.From && record.Importer != ""
+	return filepath.IsAbs(place) && !disk.AtOrBelow(v.sought, place) && (wasImported || v.disk.IsDir(filepath.Dir(place)))
 }
 
-// areaOf returns what a route's source is made of.
-// A file that the source only looks for by the target's own name for it is the target's: if it is not there yet,
-// or if it was made for the target in a project that both agents load.
-func (e *Engine) areaOf(r *route) disk.Area {
-	targets := map[string]bool{}
-	for _, slot := range r.output.Slots {
-		if _, seen := targets[slot.Path]; !seen && slot.Form != plan.FormTree {
-			targets[slot.Path] = !e.Disk.Exists(slot.Path)
+// isReplaced reports whether a source's folder has lost every one of several files and folders that its items came from.
+func (e *Engine) isReplaced(r *route) bool {
+	dir, former := r.Sender.Place.Dir(), map[string]bool{}
+	for _, place := range placesOf(r.records) {
+		if name, inside := disk.Within(dir, place); inside {
+			top, _, _ := strings.Cut(name, "/")
+			former[top] = true
 		}
 	}
-	if r.Team {
-		for _, record := range r.records {
-			targets[record.Path] = true
+	for name := range former {
+		if e.Disk.Exists(filepath.Join(dir, name)) {
+			return false
 		}
 	}
-	sought := slices.DeleteFunc(slices.Clone(r.Kit.Reading.Sought), func(path string) bool { return targets[path] })
-	return disk.NewArea(disk.Resolver{}, sought...)
+	return len(former) > 1
+}
+
+// garbledFiles returns the files in which a reader met a prohibition that it could not understand.
+func garbledFiles(k *kit.Kit) map[string]bool {
+	files := map[string]bool{}
+	for _, left := range k.Leftovers {
+		if left.Unenforced {
+			files[left.From.Path] = true
+		}
+	}
+	return files
 }

@@ -63,8 +63,13 @@ func (e *Engine) read(source End, r *route) (*kit.Kit, error) {
 
 // hadFilesIn reports whether an earlier run read something of the route's source inside a folder.
 func (r *route) hadFilesIn(dir string) bool {
-	return slices.ContainsFunc(slices.Concat(r.configs, placesOf(r.records)), func(place string) bool {
+	return slices.ContainsFunc(r.formerPlaces(), func(place string) bool {
 		_, inside := disk.Within(dir, place)
 		return inside
 	})
+}
+
+// formerPlaces lists the source's files and folders that earlier runs found content in.
+func (r *route) formerPlaces() []string {
+	return kit.Unique(slices.Concat(r.configs, placesOf(r.records)))
 }

@@ -17,9 +17,7 @@ const (
 // withhold takes out of the scrubbed kit what must not reach the writer at all.
 func (r *route) withhold() {
 	k := r.scrubbed
-	if slices.ContainsFunc(k.Reading.Gaps, func(gap *kit.Gap) bool { return slices.Contains(gap.Feeds, kit.KindApproval) }) {
-		k.LeaveWhere(kit.HeldBack, "held back: a file that may limit it could not be read", func(item *kit.Item) bool { return item.Stance == kit.Permits })
-	}
+	r.withholdUnlimited()
 	// Several texts can share one slot, so a single one is left out before it is rendered.
 	skipped := kit.Set(slices.Concat(r.registration.Skip, r.Scope.Skip))
 	k.Texts = slices.DeleteFunc(k.Texts, func(text kit.Text) bool {
@@ -32,6 +30,21 @@ func (r *route) withhold() {
 	if r.Team {
 		r.withholdPersonal()
 	}
+}
+
+// withholdUnlimited holds back the allow rules, and the new items that rules can limit, while a file of rules cannot be read.
+func (r *route) withholdUnlimited() {
+	if r.Evidence.Kinds[kit.KindApproval] {
+		return
+	}
+	carried := map[Selector]bool{}
+	for _, record := range r.records {
+		carried[Selector{record.Kind, record.Name}] = true
+	}
+	r.scrubbed.LeaveWhere(kit.HeldBack, "held back: a file that may limit it could not be read", func(item *kit.Item) bool {
+		mayBeLimited := slices.Contains(item.Kind.Info().LimitedBy, kit.KindApproval)
+		return item.Stance == kit.Permits || mayBeLimited && !carried[Selector{item.Kind, item.Name}]
+	})
 }
 
 // withholdPersonal keeps what only this user has out of a project's files. What a personal rule holds back stays behind with it.

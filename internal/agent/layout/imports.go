@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -89,6 +90,7 @@ func (r *Reading) follow(importer kit.Text, hops int) {
 		case r.Disk.IsDir(path):
 		case !r.Disk.Exists(path):
 			if strings.EqualFold(filepath.Ext(path), ".md") && r.first(path) {
+				r.ReadText(item) // that it is missing is evidence
 				r.Kit.Leave(item, kit.Disabled, "imported by "+importer.Name+", but there is no such file")
 			}
 		case r.first(path):
@@ -112,6 +114,19 @@ func (r *Reading) imported(importer, name string) string {
 		return beside
 	}
 	return path
+}
+
+// onlyImports reports whether a text does nothing but import files among the given resolved paths.
+func onlyImports(d *disk.Reader, text kit.Text, paths []string) bool {
+	from := 0
+	for found := range mentions(text.Body) {
+		path := disk.Resolve(d.Expand(found.path, filepath.Dir(text.From.Path)))
+		if strings.TrimSpace(text.Body[from:found.start]) != "" || !slices.Contains(paths, path) {
+			return false
+		}
+		from = found.end
+	}
+	return from > 0 && strings.TrimSpace(text.Body[from:]) == ""
 }
 
 // quoteImports puts backticks round each "@path" that the target would load. What the source imported arrives as a text of its own.

@@ -112,7 +112,7 @@ func (p Instructions) Write(w *Writing) {
 	for _, text := range Take(&w.Rest.Texts, nil) {
 		body := convert.Scoped(text)
 		switch {
-		case slices.Contains(loaded, disk.Resolve(text.From.Path)):
+		case slices.Contains(loaded, disk.Resolve(text.From.Path)), onlyImports(w.Disk, text, loaded):
 			w.Out.Leave(text.Item, kit.Present, w.title+" reads this file itself")
 		case text.Kind == kit.KindPersona && w.In.Live != nil:
 			w.Out.Leave(text.Item, kit.Unmapped, w.title+" has no persona")

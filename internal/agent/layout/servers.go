@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kitbag/kitbag/internal/agent/mcpconfig"
@@ -66,15 +67,22 @@ func (p Servers) Write(w *Writing) {
 	}
 	w.Rest.Servers, w.Rest.Rules = nil, slices.Clip(w.Rest.Rules)
 	for _, server := range servers {
-		// A restriction that lives in another file is split off only if that file can take it.
+		// A restriction that lives in another file is split off, and its server waits until that file can take it.
+		splitsDenies := len(server.BlockedTools) > 0 && server.OnlyTools == nil && p.Denies.Path != ""
+		off := server.Disabled && p.Off.File.Path != ""
+		if err := cmp.Or(w.checkIf(splitsDenies, p.Denies), w.checkIf(off, p.Off.File)); err != nil {
+			for _, item := range append([]kit.Item{server.Item}, server.Rules...) {
+				w.Out.Fail(item, err)
+			}
+			continue
+		}
 		var denies []kit.Rule
-		if len(server.BlockedTools) > 0 && server.OnlyTools == nil && p.usable(w, p.Denies) {
+		if splitsDenies {
 			for _, tool := range server.BlockedTools {
 				denies = append(denies, kit.Rule{Item: server.Item, Effect: kit.Deny, Subject: kit.MCPTool, Server: server.Name, Tool: tool})
 			}
 			server.BlockedTools = nil
 		}
-		off := server.Disabled && p.usable(w, p.Off.File)
 		server.Disabled = server.Disabled && !off
 		before := len(w.Out.Slots)
 		w.Into(p.File, func(at plan.File, _ any) {
@@ -92,12 +100,12 @@ func (p Servers) Write(w *Writing) {
 	}
 }
 
-func (Servers) usable(w *Writing, file File) bool {
-	if file.Path == "" {
-		return false
+// checkIf says why the agent would not load a file, if that is needed.
+func (w *Writing) checkIf(needed bool, file File) (err error) {
+	if needed {
+		_, _, err = w.Open(file)
 	}
-	_, _, err := w.Open(file)
-	return err == nil
+	return err
 }
 
 // isUsersOwn reports whether the target has something in a slot that kitbag did not write.

@@ -81,8 +81,12 @@ func (w *Writing) Into(file File, write func(at plan.File, current any)) {
 	added := w.Out.Slots[first:]
 	if err != nil {
 		for i, slot := range added {
-			if i == 0 || slot.Item.Name != added[i-1].Item.Name {
+			isNewItem := i == 0 || slot.Item.Serial != added[i-1].Item.Serial || slot.Item.Name != added[i-1].Item.Name
+			if isNewItem {
 				w.Out.Fail(slot.Item, err)
+			}
+			for _, carried := range slot.Also {
+				w.Out.Fail(carried, err)
 			}
 		}
 		w.Out.Slots = w.Out.Slots[:first]

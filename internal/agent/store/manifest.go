@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,15 @@ func pairs(keysAndValues ...any) (m edit.Map) {
 	return m
 }
 
+// CheckManifest refuses an empty manifest, whose targets and settings would otherwise be lost.
+func CheckManifest(d *disk.Reader, place agent.Place) error {
+	path := Path(place, ManifestFile)
+	if d.Exists(path) && d.IsVacant(path) {
+		return d.Explain(path, errors.New("is empty; restore it, or delete it to start a new one"))
+	}
+	return nil
+}
+
 // Manifest returns the slots that make a playbook's manifest list what the plan leaves in its store.
 // It has the shape that AgentPlaybooks writes. What the user has set in it stays.
 func Manifest(d *disk.Reader, place agent.Place, p *plan.Plan, enabled []string) (out plan.Output) {
@@ -44,7 +54,7 @@ func Manifest(d *disk.Reader, place agent.Place, p *plan.Plan, enabled []string)
 	file := plan.File{Path: Path(t.Place, ManifestFile), Syntax: edit.JSON}
 	item := kit.Generated(kit.KindSetting, ManifestFile, file.Path)
 	document, err := t.State.Document(file)
-	if err != nil {
+	if err = cmp.Or(err, CheckManifest(d, place)); err != nil {
 		out.Fail(item, err)
 		return out
 	}

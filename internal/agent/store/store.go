@@ -64,7 +64,10 @@ func Agent() *agent.Agent {
 		Locate: func(d *disk.Reader, q agent.Query) (agent.Place, error) {
 			return agent.Place{Agent: Name, Project: d.Expand(cmp.Or(q.Dir, q.Project, "."), "")}, nil
 		},
-		Read:      func(s *agent.Source) { layout.Read(s, "a playbook", parts(s.Place, nil)) },
+		Read: func(s *agent.Source) {
+			s.AllShared = true
+			layout.Read(s, "a playbook", parts(s.Place, nil))
+		},
 		NewWriter: func(t *agent.Target) agent.Writer { return &writer{Writer: newFilesWriter(t), target: t} },
 		SkillRoots: func(_ *disk.Reader, p agent.Place) []agent.SkillRoot {
 			return []agent.SkillRoot{{Dir: Path(p, SkillsDir)}}
@@ -149,7 +152,7 @@ func After(d *disk.Reader, p *plan.Plan, place agent.Place, files bool) *kit.Kit
 			}
 		}
 	}
-	source, wanted := &agent.Source{Place: place, Disk: d.View(masked), Kit: &kit.Kit{}}, parts(place, subagents)
+	source, wanted := &agent.Source{Place: place, Disk: d.View(masked), Kit: &kit.Kit{}, AllShared: true}, parts(place, subagents)
 	if !files {
 		wanted = wanted[1:]
 		for _, skill := range agent.ListSkills(source.Disk, agent.SkillRoot{Dir: Path(place, SkillsDir)}) {

@@ -276,6 +276,10 @@ func adviceFor(code kit.Code, route *plan.Route) string {
 		return "if it is gone for good: kitbag import --forget " + route.ID
 	case kit.MassRemoval:
 		return "to remove them: " + route.Command
+	case kit.Misspelt:
+		return "to lift it all the same: " + route.Command
+	case kit.TargetAway:
+		return "to fill it again: " + route.Command
 	}
 	return ""
 }
