@@ -33,6 +33,7 @@ var jobs = []job{
 	{"start-up", "", "kitbag --version"},
 	{"cp -r of the skills", fresh, "cp -r .claude/skills copy"},
 	{"the same, then sync -f (the floor)", fresh, "cp -r .claude/skills copy && sync -f copy"},
+	{"rm -r of that copy, then sync -f", fresh + "cp -r .claude/skills copy", "rm -r copy && sync -f ."},
 	{"hermes import-agent", fresh, "$KITBAG_TEST_HERMES import-agent claude-code --yes"},
 	{"rulesync convert", fresh, "$KITBAG_TEST_NPM/node_modules/.bin/rulesync convert --from claudecode --to hermesagent --global --features *"},
 	{"agentsync: import, then apply to Codex", fresh + "$KITBAG_TEST_AGENTSYNC init && $KITBAG_TEST_AGENTSYNC agent add codex", "$KITBAG_TEST_AGENTSYNC import claude && $KITBAG_TEST_AGENTSYNC apply"},
@@ -40,7 +41,8 @@ var jobs = []job{
 	{"import --dry-run", fresh, "kitbag import claude-code --dry-run"},
 	{"import", fresh, "kitbag import claude-code --yes"},
 	{"import --sync, nothing changed", "$KITBAG import --sync", "kitbag import --sync"},
-	{"status", "", "kitbag status"},
+	{"the same, without results/", "rm -rf .local/state/kitbag/results", "kitbag import --sync"},
+	{"status", "$KITBAG import --sync", "kitbag status"},
 	{"import --sync, one skill changed", "date +%N >> .claude/skills/skill-1/SKILL.md", "kitbag import --sync"},
 	{"doctor", "", "kitbag doctor --agent hermes"},
 	{"skills list", "", "kitbag skills list --agent hermes"},
@@ -63,40 +65,68 @@ var jobs = []job{
 	{"secrets run", "", "kitbag secrets run --playbook $GUID -- true"},
 }
 
-func (b bench) timeCommands(size string, s shape) {
+// timeCommands times each job with each bench's program, in turns, so that the machine's drift hits all alike.
+func timeCommands(size string, s shape, benches []bench) {
+	var hubs []*server
+	for i := range benches {
+		defer os.RemoveAll(benches[i].home)
+		hub := benches[i].setUp(s)
+		defer hub.stop()
+		hubs = append(hubs, hub)
+	}
+	// A child's peak memory starts from its parent's.
+	debug.FreeOSMemory()
+	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	fmt.Printf("\n| %s |%s\n|---|%s\n", size, strings.Repeat(" median ms | peak MB |", len(benches)), strings.Repeat("--:|--:|", len(benches)))
+	for _, j := range jobs {
+		peer := peerVariable.FindString(j.command)
+		lacksPeer := peer != "" && (os.Getenv(peer) == "" || size == "huge")
+		switch {
+		case lacksPeer || !benches[0].only.MatchString(j.name):
+		case peer != "":
+			j.time(s.runs, benches[:1])
+		default:
+			j.time(s.runs, benches)
+		}
+	}
+	for _, hub := range hubs {
+		hub.printMemory()
+	}
+}
+
+// setUp writes the bench's home, and returns a hub that has its playbook.
+func (b *bench) setUp(s shape) *server {
 	b.writeHome(b.home, s)
-	defer os.RemoveAll(b.home)
 	hub := b.startHub()
-	defer hub.stop()
 	b.variables = map[string]string{"AGENTPLAYBOOKS_URL": hub.URL, "AGENTPLAYBOOKS_API_KEY": hub.key}
 	b.run("kitbag", "push", "project", "--apply")
 	b.variables["GUID"] = field(must(os.ReadFile(b.home+"/project/.agentplaybooks/remote.json")), "guid")
 	hub.send("/api/playbooks/"+b.variables["GUID"]+"/operations/update_playbook", object{"visibility": "public"})
-	// A child's peak memory starts from its parent's.
-	debug.FreeOSMemory()
-	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
-	fmt.Printf("\n| %s | median ms | peak MB |\n|---|--:|--:|\n", size)
-	for _, j := range jobs {
-		if !b.only.MatchString(j.name) {
-			continue
-		}
-		if peer := peerVariable.FindString(j.command); peer != "" && (os.Getenv(peer) == "" || size == "huge") {
-			continue
-		}
-		args := strings.Fields(os.Expand(j.command, func(name string) string { return cmp.Or(b.variables[name], os.Getenv(name)) }))
-		if strings.Contains(j.command, "&&") {
-			args = []string{"sh", "-c", j.command}
-		}
-		var times []time.Duration
-		var peak int64
-		for range s.runs {
+	return hub
+}
+
+// time prints the job's row.
+func (j job) time(runs int, benches []bench) {
+	times, peaks := make([][]time.Duration, len(benches)), make([]int64, len(benches))
+	for range runs {
+		for i, b := range benches {
 			b.run("sh", "-ec", j.before+"\nsync -f .")
-			took, memory := b.run(args...)
-			times, peak = append(times, took), max(peak, memory)
+			took, memory := b.run(b.arguments(j.command)...)
+			times[i], peaks[i] = append(times[i], took), max(peaks[i], memory)
 		}
-		fmt.Printf("| %s | %.1f | %d |\n", j.name, percentile(times, 50), peak>>10)
 	}
-	hub.printMemory()
+	fmt.Printf("| %s |", j.name)
+	for i := range benches {
+		fmt.Printf(" %.1f | %d |", percentile(times[i], 50), peaks[i]>>10)
+	}
+	fmt.Println()
+}
+
+func (b bench) arguments(command string) []string {
+	if strings.Contains(command, "&&") {
+		return []string{"sh", "-c", command}
+	}
+	return strings.Fields(os.Expand(command, func(name string) string { return cmp.Or(b.variables[name], os.Getenv(name)) }))
 }
 
 func (b bench) command(args ...string) *exec.Cmd {

@@ -21,6 +21,7 @@ func main() {
 	parts := flag.String("parts", "typical,large,huge,hub,postgres", "what to time")
 	only := flag.String("only", "", "time only the commands whose names match this `pattern`")
 	program := flag.String("kitbag", "bin/kitbag", "the program to time")
+	baseline := flag.String("baseline", "", "another build of the `program`, whose commands are timed in the last two columns")
 	bare := flag.String("bare", "", "only serve this `file` on loopback, as the floor for the hub")
 	flag.Parse()
 	if *bare != "" {
@@ -30,10 +31,16 @@ func main() {
 	defer os.RemoveAll(work)
 	fmt.Println("Seed", *seed)
 	for part := range strings.SplitSeq(*parts, ",") {
-		b := bench{author: author{rand.New(rand.NewPCG(*seed, 0))}, kitbag: must(filepath.Abs(*program)), home: filepath.Join(work, part), only: regexp.MustCompile(*only)}
+		newBench := func(program, home string) bench {
+			return bench{author: author{rand.New(rand.NewPCG(*seed, 0))}, kitbag: must(filepath.Abs(program)),
+				home: filepath.Join(work, home), only: regexp.MustCompile(*only)}
+		}
+		b := newBench(*program, part)
 		switch s, known := shapes[part]; {
+		case known && *baseline != "":
+			timeCommands(part, s, []bench{b, newBench(*baseline, part+"-baseline")})
 		case known:
-			b.timeCommands(part, s)
+			timeCommands(part, s, []bench{b})
 		case part == "hub":
 			b.timeHub("SQLite")
 		case part == "postgres":
