@@ -48,9 +48,9 @@ func delta(old, now []byte) []piece {
 		case found:
 			pieces = append(pieces, piece{At: at, Size: len(chunk)})
 		case last.Text != nil:
-			last.Text = append(last.Text, chunk...)
+			last.Text = last.Text[:len(last.Text)+len(chunk)] // a view of old, in which the chunk comes next
 		default:
-			pieces = append(pieces, piece{Text: bytes.Clone(chunk)})
+			pieces = append(pieces, piece{Text: chunk})
 		}
 	}
 	return append(pieces, piece{At: len(now) - tail, Size: tail})

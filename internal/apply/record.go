@@ -39,10 +39,9 @@ func (j *Journal) record(p *plan.Plan, run Run, aside map[*plan.Decision]string)
 		e.Files = append(e.Files, fileEntry{File: file.File, Existed: file.Was != nil, Now: digestOfFile(file.Now), Back: delta(file.Was, file.Now)})
 	}
 	data := dataFile{path: j.dataPath(run.ID)}
-	for _, decision := range p.Decisions {
-		if !decision.Changes() {
-			continue
-		}
+	changes := slices.DeleteFunc(slices.Clone(p.Decisions), func(decision *plan.Decision) bool { return !decision.Changes() })
+	e.Slots = make([]slotEntry, 0, len(changes))
+	for _, decision := range changes {
 		slot := recordSlot(p, decision)
 		slot.Aside = aside[decision]
 		if old, isTree := decision.Old.(kit.Tree); isTree && decision.Action.Writes() && slot.Aside == "" {

@@ -141,21 +141,25 @@ func reverseRecords(ledger *plan.Ledger, entry *slotEntry) (revisions []plan.Rev
 		if change.Was != nil {
 			at = change.Was.Address
 		}
-		now, tracked := ledger.Get(at)
+		now := ledger.Find(at)
+		if now == nil {
+			if change.Digest == "" && change.Was != nil {
+				revisions = append(revisions, plan.Revision{Now: change.Was})
+			}
+			continue
+		}
 		later := slices.DeleteFunc(slices.Clone(now.Sources), func(source string) bool { return slices.Contains(change.Sources, source) })
 		switch {
 		case now.Digest != change.Digest:
 		case len(later) > 0 && change.Was == nil:
-			shared := now
+			shared := *now
 			shared.Sources = later
-			revisions = append(revisions, plan.Revision{Was: &now, Now: &shared})
+			revisions = append(revisions, plan.Revision{Was: now, Now: &shared})
 			if entry.Action == plan.Add {
 				laterSources = later
 			}
-		case tracked:
-			revisions = append(revisions, plan.Revision{Was: &now, Now: change.Was})
-		case change.Was != nil:
-			revisions = append(revisions, plan.Revision{Now: change.Was})
+		default:
+			revisions = append(revisions, plan.Revision{Was: now, Now: change.Was})
 		}
 	}
 	return revisions, laterSources

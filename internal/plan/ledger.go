@@ -97,7 +97,7 @@ type ledgerBody struct {
 	Sources   map[string]Registration `json:"sources"`
 	Paused    []string                `json:"paused,omitempty"`
 	Variables map[string]string       `json:"variables,omitempty"`
-	Slots     []Record                `json:"slots"`
+	Slots     []*Record                `json:"slots"`
 }
 
 // NewLedger returns an empty ledger that is kept nowhere.
@@ -113,9 +113,12 @@ func (l *Ledger) Get(address Address) (Record, bool) {
 	return Record{}, false
 }
 
-// Put adds or replaces a record.
-func (l *Ledger) Put(record Record) {
-	l.records[record.MapKey()] = &record
+// Find is Get without a copy. It returns nil for a slot that is not tracked.
+func (l *Ledger) Find(address Address) *Record { return l.records[address.MapKey()] }
+
+// Put adds or replaces a record, which must not change afterwards.
+func (l *Ledger) Put(record *Record) {
+	l.records[record.MapKey()] = record
 	if record.Form == FormTree {
 		l.trees[treeOwner{record.Sources[0], record.Kind, record.Name, record.From}] = record.Path
 	}
@@ -128,7 +131,7 @@ func (l *Ledger) Drop(address Address) { delete(l.records, address.MapKey()) }
 func (l *Ledger) Revise(revisions []Revision) {
 	for _, revision := range revisions {
 		if revision.Now != nil {
-			l.Put(*revision.Now)
+			l.Put(revision.Now)
 		} else {
 			l.Drop(revision.Was.Address)
 		}

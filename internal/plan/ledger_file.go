@@ -60,11 +60,15 @@ func parseLedger(at Location, data []byte) (*Ledger, error) {
 	ledger.Paused, ledger.Read.Sources, ledger.Read.Foreign = body.Paused, body.Sources, maps.Clone(ledger.Foreign)
 	maps.Copy(ledger.Sources, body.Sources)
 	maps.Copy(ledger.Variables, body.Variables)
+	if slices.Contains(body.Slots, nil) {
+		return nil, errors.New("is damaged: one of its records is null")
+	}
 	for _, record := range body.Slots {
 		if record.Path == "" || record.Digest == "" || len(record.Sources) == 0 || at.Portable && !filepath.IsLocal(record.Path) {
 			return nil, fmt.Errorf("is damaged: its record of %s %q is incomplete or points outside the project", record.Kind, record.Name)
 		}
-		ledger.Put(record.withPaths(at.Absolute))
+		*record = record.withPaths(at.Absolute)
+		ledger.Put(record)
 	}
 	return ledger, nil
 }

@@ -25,7 +25,8 @@ func (p *Plan) Describe() {
 		name  string
 		from  string
 	}
-	places := map[identity]int{}
+	places := make(map[identity]int, len(p.Decisions))
+	p.Rows = slices.Grow(p.Rows, len(p.Decisions)+len(p.leftovers))
 	for _, decision := range p.Decisions {
 		for n, item := range decision.Items() {
 			key := identity{decision.Route, item.Kind, item.Name, item.From.Path}

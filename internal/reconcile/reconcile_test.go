@@ -94,7 +94,7 @@ func (w *world) copied(slot *plan.Slot) {
 func (w *world) outcome(wants ...*Want) string {
 	ledger, words := plan.NewLedger(), []string{}
 	for _, record := range w.records {
-		ledger.Put(*record)
+		ledger.Put(record)
 	}
 	for _, decision := range Decide(&w.target, w.records, wants...) {
 		words = append(words, strings.TrimSuffix(string(decision.Action)+"/"+string(decision.Code), "/"))
