@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/kitbag/kitbag/internal/disk"
 	"github.com/kitbag/kitbag/internal/kit"
@@ -42,8 +43,15 @@ func modeOf(file kit.File) fs.FileMode {
 	return mode
 }
 
+// copyBuffer holds a file on its way. Reusing it spares the collector, which a huge setup keeps busy.
+type copyBuffer [64 << 10]byte
+
+var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
+
 func (t *transaction) write(path string, file kit.File) error {
-	data, err := t.disk.Content(file)
+	buffer := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(buffer)
+	data, err := t.disk.ContentIn(buffer[:], file)
 	if err != nil {
 		return err
 	}

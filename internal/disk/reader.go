@@ -223,6 +223,10 @@ func (r *Reader) readInput(path string, limit int64, guard refusal) ([]byte, err
 }
 
 func readRegular(path string, info fs.FileInfo, limit int64) ([]byte, error) {
+	return readRegularIn(nil, path, info, limit)
+}
+
+func readRegularIn(spare []byte, path string, info fs.FileInfo, limit int64) ([]byte, error) {
 	switch {
 	case info.IsDir():
 		return nil, errors.New("is a folder, where a file belongs")
@@ -236,8 +240,12 @@ func readRegular(path string, info fs.FileInfo, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	// The spare byte shows a file that has grown since it was measured.
-	data := make([]byte, info.Size()+1)
+	// One byte more shows a file that has grown since it was measured.
+	size := int(info.Size()) + 1
+	if len(spare) < size {
+		spare = make([]byte, size)
+	}
+	data := spare[:size]
 	n, err := io.ReadAtLeast(file, data, max(len(data)-1, 1))
 	if n == len(data) || n < len(data)-1 && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
 		return nil, errors.New("changed while it was being read; try again")

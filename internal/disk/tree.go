@@ -188,7 +188,10 @@ func (r *Reader) statTreeFile(entry Entry) (fs.FileInfo, error) {
 }
 
 // Content returns a file's bytes, reading them again if they were not kept.
-func (r *Reader) Content(file kit.File) (data []byte, err error) {
+func (r *Reader) Content(file kit.File) ([]byte, error) { return r.ContentIn(nil, file) }
+
+// ContentIn is Content that reads into spare, if the file fits.
+func (r *Reader) ContentIn(spare []byte, file kit.File) (data []byte, err error) {
 	if file.Data != nil {
 		return file.Data, nil
 	}
@@ -197,7 +200,7 @@ func (r *Reader) Content(file kit.File) (data []byte, err error) {
 	}
 	info, err := r.statTreeFile(Entry{Path: file.Path})
 	if err == nil {
-		data, err = readRegular(file.Path, info, MaxFileSize)
+		data, err = readRegularIn(spare, file.Path, info, MaxFileSize)
 	}
 	if err == nil && kit.DigestOf(data) != file.Digest {
 		err = errors.New("changed after the plan was made; run the command again")
