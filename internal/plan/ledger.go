@@ -97,7 +97,7 @@ type ledgerBody struct {
 	Sources   map[string]Registration `json:"sources"`
 	Paused    []string                `json:"paused,omitempty"`
 	Variables map[string]string       `json:"variables,omitempty"`
-	Slots     []*Record                `json:"slots"`
+	Slots     []*Record               `json:"slots"`
 }
 
 // NewLedger returns an empty ledger that is kept nowhere.
