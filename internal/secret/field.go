@@ -1,6 +1,12 @@
 package secret
 
-import "strings"
+import (
+	"cmp"
+	"sort"
+	"strings"
+
+	"github.com/kitbag/kitbag/internal/kit"
+)
 
 // InField is Find for the value of a variable, header or flag, whose name counts too.
 func InField(name, value string) []Span {
@@ -13,6 +19,53 @@ func InField(name, value string) []Span {
 		spans = append(spans, inPairs(name, value)...)
 	}
 	return merge(spans)
+}
+
+// besideReferences returns the credentials in each literal part of a value that also has references.
+func besideReferences(name string, template kit.Template) [][]Span {
+	// With a word in place of each reference, the value has its usual shape, such as that of an address.
+	var filled strings.Builder
+	starts, found := make([]int, len(template)), make([][]Span, len(template))
+	for i, part := range template {
+		starts[i], found[i] = filled.Len(), Find(part.Text, Possible)
+		filled.WriteString(cmp.Or(part.Text, "user"))
+	}
+	whole := filled.String()
+	inWhole := Find(whole, Possible)
+	afterItsScheme := afterScheme(whole, 0)
+	if afterItsScheme > 0 || roleOf(name) >= tokenRole {
+		inWhole = append(inWhole, Span{afterItsScheme, len(whole), name})
+	}
+	for _, span := range inWhole {
+		first := sort.SearchInts(starts, span.Start+1) - 1
+		for i := first; i < len(template) && starts[i] < span.End; i++ {
+			text := template[i].Text
+			inPart := Span{max(span.Start-starts[i], 0), min(span.End-starts[i], len(text)), span.Name}
+			switch {
+			case inPart.Start >= inPart.End:
+			case inPart.End-inPart.Start == span.End-span.Start:
+				found[i] = append(found[i], inPart)
+			default:
+				found[i] = append(found[i], inRemainder(text, inPart)...)
+			}
+		}
+	}
+	for i := range found {
+		found[i] = merge(found[i])
+	}
+	return found
+}
+
+// inRemainder looks at the literal part of a credential that is partly a reference. That may be a mere prefix or user's name.
+func inRemainder(text string, remainder Span) []Span {
+	const joiners = " :.,;/=@-_"
+	remainder.Start = skip(text[:remainder.End], remainder.Start, joiners)
+	value := strings.TrimRight(text[remainder.Start:remainder.End], joiners)
+	if !isCredible(max(roleOf(remainder.Name), tokenRole), value, Likely) {
+		return nil
+	}
+	remainder.End = remainder.Start + len(value)
+	return []Span{remainder}
 }
 
 // inPairs looks at a value that lists name=value pairs, such as cookies, for a token whose name says nothing.

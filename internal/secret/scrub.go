@@ -66,7 +66,11 @@ type scrubber struct {
 
 // placeIn names a line of an item's text.
 func placeIn(item kit.Item, line int) string {
-	return filepath.Base(item.From.Path) + ":" + strconv.Itoa(max(item.From.Line, 1)+line-1)
+	file := filepath.Base(item.From.Path)
+	if strings.HasSuffix(item.Name, "/"+file) {
+		file = item.Name
+	}
+	return file + ":" + strconv.Itoa(max(item.From.Line, 1)+line-1)
 }
 
 func (s scrubber) list(item kit.Item, line int) {
@@ -203,7 +207,8 @@ func (f *field) scrub(template kit.Template) kit.Template {
 		return f.refer(text, spans)
 	}
 	var clean kit.Template
-	for _, part := range template {
+	inPart := besideReferences(f.name, template)
+	for i, part := range template {
 		inDefault := merge(append(InField(part.Variable, part.Default), InField(f.name, part.Default)...))
 		if part.HasDefault && len(f.sift(part.Default, inDefault)) > 0 {
 			f.Secrets = append(f.Secrets, kit.Secret{Place: f.place, Variable: part.Variable, Kind: kit.KindServer, Name: f.server.Name})
@@ -212,7 +217,7 @@ func (f *field) scrub(template kit.Template) kit.Template {
 		if part.Text == "" {
 			clean = append(clean, part)
 		} else {
-			clean = append(clean, f.refer(part.Text, f.sift(part.Text, Find(part.Text, Possible)))...)
+			clean = append(clean, f.refer(part.Text, f.sift(part.Text, inPart[i]))...)
 		}
 	}
 	return clean

@@ -58,9 +58,7 @@ func (s *search) providerTokens(start, end int) {
 	if end-start < shortestToken {
 		return
 	}
-	if byteAt(s.text, start-1) == '\\' { // the n of \n
-		start++
-	}
+	start = afterEscape(s.text[:end], start)
 	word := s.text[start:end]
 	isGoogleRefreshToken := strings.HasPrefix(word, "1//0") && len(word) >= 34 && isGenerated(word)
 	if isGoogleRefreshToken && s.believes(word) {
@@ -77,6 +75,28 @@ func (s *search) providerTokens(start, end int) {
 		}
 		start += len(part) + 1
 	}
+}
+
+// afterEscape passes the end of an escape that a word starts with: \n, \x22, \u0022, %20, or a terminal's colour code.
+func afterEscape(text string, start int) int {
+	const hexDigits = "0123456789abcdefABCDEF"
+	afterHex := func(at, count int) int { return min(skip(text, at, hexDigits), at+count) }
+	before, first, afterNumber := byteAt(text, start-1), byteAt(text, start), skip(text, start, digits)
+	switch {
+	case before == '\\' && first == 'u':
+		return afterHex(start+1, 4)
+	case before == '\\' && first == 'x':
+		return afterHex(start+1, 2)
+	case before == '\\':
+		return start + 1
+	case before == '%' && strings.HasPrefix(text[start:], "25"): // escaped twice
+		return afterHex(start, 4)
+	case before == '%' && isDigit(first):
+		return afterHex(start, 2)
+	case isOneOf(before, "[;") && afterNumber > start && byteAt(text, afterNumber) == 'm':
+		return afterNumber + 1
+	}
+	return start
 }
 
 // telegramToken looks at the second half of 1234567890:AA….
