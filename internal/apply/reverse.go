@@ -59,7 +59,8 @@ func (j *Journal) reverse(e *entry, sourceParts SourceParts) (*plan.Plan, error)
 	return r.plan, r.checkTargetsAreThere()
 }
 
-// checkTargetsAreThere refuses to make a target's folder anew. A later run would take it for one that the user emptied.
+// checkTargetsAreThere refuses an undo in a target's folder that is missing. It may come back with all that the run wrote,
+// and one that the undo made anew would pass for one that the user emptied.
 func (r *reverser) checkTargetsAreThere() error {
 	for _, route := range r.plan.Routes {
 		if route.Root == "" || r.view.IsDir(route.Root) {
@@ -67,8 +68,8 @@ func (r *reverser) checkTargetsAreThere() error {
 		}
 		root := map[string]bool{route.Root: true}
 		editsThere := slices.ContainsFunc(r.plan.Edits, func(e *plan.Edit) bool { return disk.AtOrBelow(root, e.Path) })
-		copiesThere := slices.ContainsFunc(r.plan.Trees, func(d *plan.Decision) bool { return disk.AtOrBelow(root, d.Path) })
-		if editsThere || copiesThere {
+		wroteThere := slices.ContainsFunc(r.Slots, func(slot slotEntry) bool { return disk.AtOrBelow(root, slot.Path) })
+		if editsThere || wroteThere {
 			return fmt.Errorf("run %d cannot be reversed while %s is missing; put that folder back, or make an empty one", r.ID, r.view.Show(route.Root))
 		}
 	}

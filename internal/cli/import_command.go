@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"path/filepath"
-	"strings"
 
 	"github.com/kitbag/kitbag/internal/agent"
 	"github.com/kitbag/kitbag/internal/agent/approval"
@@ -12,7 +11,7 @@ import (
 	"github.com/kitbag/kitbag/internal/transfer"
 )
 
-// addImports adds imports to a plan, each with the command that runs just that one.
+// addImports adds imports to a plan, each with the commands that concern just that one.
 func addImports(engine *transfer.Engine, imports []transfer.Import) error {
 	for i, one := range imports {
 		// One with an id was read from standard input, which cannot be done again.
@@ -20,32 +19,58 @@ func addImports(engine *transfer.Engine, imports []transfer.Import) error {
 			imports[i].Command = commandFor(engine.Disk, one)
 		}
 	}
-	return engine.Import(imports...)
+	first := len(engine.Plan.Routes)
+	if err := engine.Import(imports...); err != nil {
+		return err
+	}
+	for i, one := range imports {
+		route, project := engine.Plan.Routes[first+i], projectFlag(one)
+		route.ForgetCommand = "kitbag import --forget " + route.ID + flag("--to", one.Target.Agent.Name) + profileFlag(engine.Disk, one) + project
+		if where := sourceFlag(engine.Disk, one) + project; where != "" {
+			route.IgnoreCommand = "kitbag secrets ignore PLACE " + one.Source.Agent.Name + where
+		}
+	}
+	return nil
 }
 
 // commandFor returns the command that runs one import.
 func commandFor(d *disk.Reader, one transfer.Import) string {
-	words := []string{"kitbag import", one.Source.Agent.Name}
-	flag := func(name, value string) { words = append(words, name, approval.Quote(value)) }
-	source, target := one.Source.Place, one.Target.Place
-	usualSource, _ := one.Source.Agent.Locate(d, agent.Query{Project: source.Project})
-	usualTarget, _ := one.Target.Agent.Locate(d, agent.Query{})
-	if usualSource.Root != source.Root {
-		flag("--source", source.Root)
+	target := profileFlag(d, one)
+	if one.Source.Place.Part != "" {
+		target = " --all-agents"
+	} else if one.Target.Agent.Name != hermes.Name {
+		target = flag("--to", one.Target.Agent.Name)
 	}
-	switch {
-	case source.Part != "":
-		words = append(words, "--all-agents")
-	case target.Agent != hermes.Name:
-		flag("--to", target.Agent)
-	case usualTarget.Root == target.Root:
-	case hermes.RootOf(target.Root) == target.Root:
-		flag("--profile", "default")
+	return "kitbag import " + one.Source.Agent.Name + sourceFlag(d, one) + target + projectFlag(one)
+}
+
+// flag spells a flag, with a space before it. Each function below returns "" where the default is right.
+func flag(name, value string) string { return " " + name + " " + approval.Quote(value) }
+
+func sourceFlag(d *disk.Reader, one transfer.Import) string {
+	usual, _ := one.Source.Agent.Locate(d, agent.Query{Project: one.Source.Place.Project})
+	if usual.Root == one.Source.Place.Root {
+		return ""
+	}
+	return flag("--source", one.Source.Place.Root)
+}
+
+func profileFlag(d *disk.Reader, one transfer.Import) string {
+	usual, _ := one.Target.Agent.Locate(d, agent.Query{})
+	switch root := one.Target.Place.Root; {
+	case one.Target.Agent.Name != hermes.Name || usual.Root == root:
+		return ""
+	case hermes.RootOf(root) == root:
+		return flag("--profile", "default")
 	default:
-		flag("--profile", filepath.Base(target.Root))
+		return flag("--profile", filepath.Base(root))
 	}
-	if project := cmp.Or(source.Project, target.Project); project != "" {
-		flag("--project", project)
+}
+
+func projectFlag(one transfer.Import) string {
+	project := cmp.Or(one.Source.Place.Project, one.Target.Place.Project)
+	if project == "" {
+		return ""
 	}
-	return strings.Join(words, " ")
+	return flag("--project", project)
 }

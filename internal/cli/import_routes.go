@@ -31,7 +31,8 @@ func (i *importer) locate(engine *transfer.Engine, name, dir string) (transfer.E
 	}
 	// With a playbook as the target, --project says where that is, and the source is the user's own setup.
 	if i.project != "" && (known.Name == store.Name || !slices.Contains(i.to, store.Name)) {
-		if query.Project = engine.Disk.Expand(i.project, ""); !engine.Disk.IsDir(query.Project) {
+		query.Project = engine.Disk.Expand(i.project, "")
+		if !engine.Disk.IsDir(query.Project) && i.forget == "" {
 			return transfer.End{}, fmt.Errorf("there is no project folder %s", i.project)
 		}
 	}

@@ -42,7 +42,7 @@ func (i *importer) syncRoutes(name string, terms transfer.Terms) func(*transfer.
 			return err
 		}
 		var imports []transfer.Import
-		var notes []string
+		notes := missingTargets(engine, targets)
 		for _, target := range targets {
 			sources, err := engine.Tracked(target)
 			if err != nil {
@@ -66,6 +66,23 @@ func (i *importer) syncRoutes(name string, terms transfer.Terms) func(*transfer.
 		engine.Plan.Notes = notes
 		return addImports(engine, imports)
 	}
+}
+
+// missingTargets names each target that was imported into and has gone, with the ledger that it kept in its own folder.
+func missingTargets(engine *transfer.Engine, targets []transfer.End) (notes []string) {
+	listed, _ := engine.Targets() // followers has reported a failure
+	for _, target := range listed {
+		dir := target.Place.Dir()
+		isAsked := slices.ContainsFunc(targets, func(other transfer.End) bool { return other.Place.Same(target.Place) })
+		if !isAsked || engine.Disk.IsDir(dir) {
+			continue
+		}
+		if sources, _ := engine.Tracked(target); len(sources) == 0 && target.Agent.Ledger != nil {
+			notes = append(notes, fmt.Sprintf("%s (%s) is missing, so nothing reaches it. Put the folder back, or import again.",
+				target.Agent.Title, engine.Disk.Show(dir)))
+		}
+	}
+	return notes
 }
 
 // syncName is the same for two syncs that do the same.

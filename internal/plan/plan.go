@@ -40,6 +40,9 @@ type Route struct {
 	To          string `json:"to"`
 	// Command runs just this route again, and takes the user's choices. Whoever asks for the route spells it.
 	Command string `json:"command,omitempty"`
+	// ForgetCommand stops just this route. IgnoreCommand marks a finding as no secret, if the source is not in its usual place.
+	ForgetCommand string `json:"forget_command,omitempty"`
+	IgnoreCommand string `json:"ignore_command,omitempty"`
 
 	// ID names the source in the target's ledger.
 	ID string `json:"-"`

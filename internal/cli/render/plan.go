@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -273,7 +274,7 @@ func (p planPage) group(rows []plan.Row) {
 func adviceFor(code kit.Code, route *plan.Route) string {
 	switch code {
 	case kit.SourceMissing:
-		return "if it is gone for good: kitbag import --forget " + route.ID
+		return "if it is gone for good: " + route.ForgetCommand
 	case kit.MassRemoval:
 		return "to remove them: " + route.Command
 	case kit.Misspelt:
@@ -308,5 +309,10 @@ func (p planPage) secrets() {
 			p.Wrap(console.Plain, "  · ", found.Place+" becomes the variable "+found.Variable)
 		}
 	}
-	p.Wrap(console.Faint, "  ", "If one is no secret, 'kitbag secrets ignore PLACE' lets it through.")
+	// The same place in another setup may hold a real secret.
+	var commands []string
+	for _, route := range p.report.Routes {
+		commands = append(commands, "'"+cmp.Or(route.IgnoreCommand, "kitbag secrets ignore PLACE")+"'")
+	}
+	p.Line(console.Faint, "  ", "If one is no secret, "+strings.Join(kit.Unique(commands), " or ")+" lets it through.")
 }
