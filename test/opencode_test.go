@@ -281,3 +281,24 @@ func TestOpenCodeKeepsEveryProhibition(t *testing.T) {
 		}
 	})
 }
+
+func TestOpenCodeDefaultAgentLimitsAllowsUnderEitherName(t *testing.T) {
+	for _, agents := range []string{
+		`"agent": {"build": {"permission": {"bash": {"rm *": "deny"}}}}`,
+		`"mode": {"build": {"permission": {"bash": {"rm *": "deny"}}}}`,
+		`"mode": {"build": {"tools": {"bash": false}}}`,
+		`"mode": {"build": {"permission": "ask"}}, "agent": {"build": {"model": "m"}}`,
+		`"mode": {"mine": {"permission": {"bash": "ask"}}}, "default_agent": "mine"`,
+	} {
+		h := clitest.NewHome(t)
+		claudeRules(h, "", "")
+		h.Write(openCodeJSON, `{"permission": {"bash": "allow"}, `+agents+`}`)
+		left := rowsWith(report(t, h, "import", "opencode", "--to", "claude-code", "--yes"), plan.Unmapped)
+		if settings := h.Read(".claude/settings.json"); strings.Contains(settings, "Bash") {
+			t.Errorf("%s: the allow was carried:\n%s", agents, settings)
+		}
+		if !slices.ContainsFunc(left, func(row plan.Row) bool { return row.Unenforced }) {
+			t.Errorf("%s: no row says that the agent's rule is not enforced", agents)
+		}
+	}
+}

@@ -131,8 +131,7 @@ type openCodeAgent struct {
 
 func (d *openCodeDraft) agents() []openCodeAgent {
 	var merged any
-	// "mode" is the older name of "agent".
-	for _, key := range []string{"agent", "mode"} {
+	for _, key := range openCodeAgentKeys {
 		for _, document := range d.documents {
 			agents, _ := document.Get(key)
 			merged = mergeOpenCode(merged, agents)

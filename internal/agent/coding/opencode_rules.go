@@ -13,6 +13,9 @@ const openCodeShell = "bash"
 
 var openCodeEffects = map[string]kit.Effect{"allow": kit.Allow, "ask": kit.Ask, "deny": kit.Deny}
 
+// openCodeAgentKeys hold OpenCode's agents, in the order of merging. "mode" is the older name of "agent".
+var openCodeAgentKeys = []string{"agent", "mode"}
+
 // openCodeEntry is one rule as OpenCode's files spell it. Of the entries that match a call, the last one wins.
 type openCodeEntry struct {
 	tool, pattern, value string

@@ -86,16 +86,18 @@ func readOpenCodeDefaultAgent(r *layout.Reading, configs []*agent.Config) (entri
 	for _, config := range configs {
 		name = cmp.Or(edit.Text(config.Root(), "default_agent"), name)
 	}
-	for _, config := range configs {
-		definition, _ := config.Get("agent", name)
-		for _, entry := range openCodeAgentEntries(definition) {
-			config.Take("agent", name, "permission")
-			config.Take("agent", name, "tools")
-			item := entry.item(config)
-			item.Name = "agent " + name + " " + item.Name
-			r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: entry.value != "allow",
-				Reason: "it is a rule for only one of OpenCode's agents"})
-			entries = append(entries, entry)
+	for _, key := range openCodeAgentKeys {
+		for _, config := range configs {
+			definition, _ := config.Get(key, name)
+			for _, entry := range openCodeAgentEntries(definition) {
+				config.Take(key, name, "permission")
+				config.Take(key, name, "tools")
+				item := entry.item(config)
+				item.Name = key + " " + name + " " + item.Name
+				r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: entry.value != "allow",
+					Reason: "it is a rule for only one of OpenCode's agents"})
+				entries = append(entries, entry)
+			}
 		}
 	}
 	return entries
