@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -21,9 +22,30 @@ type Redactor struct{ forms []string }
 
 // Add makes the redactor know a value, as it is and in the encodings that servers echo.
 func (r *Redactor) Add(value string) {
-	r.add(value)
 	// A header drops the space around its value, and so do many servers.
-	r.add(strings.TrimSpace(value))
+	trimmed := strings.TrimSpace(value)
+	// What is left of a value is still the secret when a server drops or garbles an invisible character at its end.
+	visible := strings.TrimFunc(value, isInvisible)
+	for _, form := range slices.Compact([]string{value, trimmed, visible, readAsLatin1(visible)}) {
+		r.add(form)
+	}
+}
+
+// isInvisible reports whether a character can come along unseen with a value that is pasted or read from a file.
+func isInvisible(r rune) bool {
+	const blankBraille = '\u2800'
+	isUndecodable := r == utf8.RuneError
+	drawsNothing := r == blankBraille || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return unicode.IsSpace(r) || drawsNothing || isUndecodable
+}
+
+// readAsLatin1 returns a value as the many servers see it that take each byte of a header for one character.
+func readAsLatin1(value string) string {
+	letters := make([]rune, len(value))
+	for i := range len(value) {
+		letters[i] = rune(value[i])
+	}
+	return string(letters)
 }
 
 func (r *Redactor) add(value string) {

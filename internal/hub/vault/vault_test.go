@@ -71,3 +71,26 @@ func TestAValueIsClearedWithoutTheSpaceAroundIt(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAValueIsClearedWithoutTheInvisibleCharactersAroundIt(t *testing.T) {
+	const visible = "padded-value"
+	for _, padding := range []string{"\ufeff", "\u200b", "\u200d", "\u2060", "\u200e", "\u00ad", "\ufe0f", "\u3164", "\u2800", "\x00", "\xff\xfe", " \ufeff\r\n"} {
+		for _, value := range []string{padding + visible, visible + padding, padding + visible + padding} {
+			var redactor Redactor
+			redactor.Add(value)
+			for _, echo := range []string{visible, "?" + visible + "?", strconv.QuoteToASCII(readAsLatin1(value))} {
+				if got := redactor.Text(echo); strings.Contains(got, visible) {
+					t.Errorf("%q: got %q", value, got)
+				}
+			}
+		}
+	}
+}
+
+func TestAValueIsClearedWhenItsBytesAreReadAsLatin1(t *testing.T) {
+	var redactor Redactor
+	redactor.Add("split\u200bvalue")
+	if got := redactor.Text(`<split\u00e2\u0080\u008bvalue>`); got != "<"+Redacted+">" {
+		t.Errorf("got %q", got)
+	}
+}
