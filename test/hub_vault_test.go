@@ -167,3 +167,21 @@ func TestFederationWithOpenAPI(t *testing.T) {
 		h.kill()
 	})
 }
+
+func TestATokenIsRefusedAsASecretsName(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, h *runningHub) {
+		b := h.addUser("owner").newBook("public")
+		token := clitest.Canary(8)
+		swapped := object{"name": token, "value": "GITHUB_TOKEN"}
+		refused := b.want(400, "POST "+b.path+"/secrets", swapped).Body
+		requireText(t, "the refusal", refused, "spelled like a provider's token")
+		b.withKey(object{"permissions": []string{"secrets:write"}}).refusal("store_secret", swapped, "spelled like a provider's token")
+		for _, name := range []string{"GITHUB_TOKEN", "ghp_token", "sk-production-key-for-the-billing-team", "ASIA_PACIFIC_S3_ACCESS_KEY_2", "github_pat_for_the_release_workflow"} {
+			b.do("POST "+b.path+"/secrets", object{"name": name, "value": token})
+		}
+		seen := refused + b.do("GET "+b.path+"/secrets", nil).Body + b.do("GET "+b.path+"/audit/export", nil).Body
+		if strings.Contains(seen, token) {
+			t.Errorf("the token shows in:\n%s", seen)
+		}
+	})
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kitbag/kitbag/internal/hub/outbound"
 	"github.com/kitbag/kitbag/internal/hub/store"
+	"github.com/kitbag/kitbag/internal/secret"
 )
 
 const mostSecrets = 1000
@@ -44,6 +45,18 @@ func isSecretName(name string) bool {
 	return name != "" && len(name) <= 128 && name != "oauth-exchange" && !strings.ContainsFunc(strings.ToLower(name), func(r rune) bool {
 		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789_-", r)
 	})
+}
+
+// checkNewSecretName never quotes the name, which may be a value. Names are listed, and the audit log keeps them for good.
+// Only a provider's spelling counts as a token, since an ordinary name can look random too.
+func checkNewSecretName(name string) error {
+	if !isSecretName(name) {
+		return invalid("a secret's name is letters, digits, _ and -")
+	}
+	if len(secret.Find(name, secret.Unmistakable)) > 0 {
+		return invalid("the name is spelled like a provider's token, and names are not kept secret; give the token as the value, under a name such as GITHUB_TOKEN")
+	}
+	return nil
 }
 
 // secret finds an entry. Only the name of one that exists goes into the audit log: a caller may have sent a value in its place.
@@ -121,6 +134,9 @@ func (h *Hub) keepToken(playbookID, name, value string, hosts []string) error {
 		q.Lock(playbookID)
 		entry, err := c.secret(name)
 		if err != nil {
+			if err := checkNewSecretName(name); err != nil {
+				return err
+			}
 			entry = &Secret{ID: newID(), PlaybookID: playbookID, Name: name, Category: "token", AllowedHosts: hosts, Sealed: []byte{}, Times: newTimes()}
 			secrets.Insert(q, entry)
 		}
@@ -148,8 +164,9 @@ func secretOperations() []*Operation {
 		}) (any, error) {
 			if _, err := c.secret(in.Name); err == nil {
 				return nil, taken("a secret of this name")
-			} else if !isSecretName(in.Name) {
-				return nil, invalid("a secret's name is letters, digits, _ and -")
+			}
+			if err := checkNewSecretName(in.Name); err != nil {
+				return nil, err
 			}
 			entry := &Secret{ID: newID(), PlaybookID: c.book.ID, Name: in.Name, Category: "general", Times: newTimes()}
 			if err := cmp.Or(c.changeSecret(entry, in.Value, in.secretFields), c.room("secrets", mostSecrets)); err != nil {
