@@ -302,3 +302,60 @@ func TestOpenCodeDefaultAgentLimitsAllowsUnderEitherName(t *testing.T) {
 		}
 	}
 }
+
+// importOpenCodeTools imports a configuration that has the servers gh and ghe into Claude Code.
+func importOpenCodeTools(t *testing.T, config string) (settings string, left []plan.Row) {
+	t.Helper()
+	const server = `{"type": "local", "command": ["x"]}`
+	h := clitest.NewHome(t)
+	claudeRules(h, "", "")
+	h.Write(openCodeJSON, `{"mcp": {"gh": `+server+`, "ghe": `+server+`}, `+config+`}`)
+	left = rowsWith(report(t, h, "import", "opencode", "--to", "claude-code", "--yes"), plan.Unmapped)
+	return h.Read(".claude/settings.json"), left
+}
+
+func TestOpenCodeToolAllowIsNotCarriedWithoutItsLimit(t *testing.T) {
+	for config, reason := range map[string]string{
+		`"permission": {"gh_*": "allow", "*_delete*": "deny"}`:                                     "that rule is not carried",
+		`"permission": {"gh_delete_repo": "allow", "*_repo": "ask"}`:                               "that rule is not carried",
+		`"permission": {"gh_*": "allow", "g?_delete": "deny"}`:                                     "that rule is not carried",
+		`"permission": {"gh_*": "allow", "gh_delete": {"*": "deny", "x": "ask"}}`:                  "that rule is not carried",
+		`"permission": {"gh_*": "allow"}, "tools": {"gh_*": true, "*_delete": false}`:              "that rule is not carried",
+		`"permission": {"gh_*": "allow"}, "agent": {"build": {"tools": {"gh_delete": false}}}`:     "that rule is not carried",
+		`"permission": {"gh_*": "allow"}, "mode": {"build": {"permission": {"gh_delete": "ask"}}}`: "that rule is not carried",
+		`"permission": {"ghe_*": "allow", "gh*": "deny"}`:                                          "only some of the tools",
+		`"permission": {"gh_*": "allow", "gh*_delete": "deny"}`:                                    "only some of the tools",
+		`"permission": {"gh_delete": {"x": "allow"}}`:                                              "it has a pattern",
+		`"permission": {"gh_get?": "allow"}`:                                                       "no ?",
+	} {
+		settings, left := importOpenCodeTools(t, config)
+		if strings.Contains(settings, `"allow"`) {
+			t.Errorf("%s: the allow was carried:\n%s", config, settings)
+		}
+		if !slices.ContainsFunc(left, func(row plan.Row) bool { return strings.Contains(row.Reason, reason) }) {
+			t.Errorf("%s: no row says %q: %v", config, reason, left)
+		}
+	}
+}
+
+func TestOpenCodeToolAllowIsCarriedWhereNoLimitIsLost(t *testing.T) {
+	for config, rules := range map[string][]string{
+		`"permission": {"gh_*": "allow", "gh_delete*": "deny"}`:     {`"mcp__gh__*"`, `"mcp__gh__delete*"`},
+		`"permission": {"gh_*": "allow", "gh_delete?repo": "deny"}`: {`"mcp__gh__*"`, `"mcp__gh__delete*repo"`},
+		`"permission": {"*_delete*": "deny", "gh_*": "allow"}`:      {`"mcp__gh__*"`},
+		`"permission": {"gh_list": "allow", "*_delete*": "deny"}`:   {`"mcp__gh__list"`},
+		`"permission": {"gh_*": "allow", "ghe_*": "deny"}`:          {`"mcp__gh__*"`, `"mcp__ghe__*"`},
+		`"permission": {"gh_*": "allow", "edit": "deny"}`:           {`"mcp__gh__*"`},
+	} {
+		settings, _ := importOpenCodeTools(t, config)
+		requireText(t, config, settings, rules...)
+	}
+}
+
+func TestOpenCodeDenyForAnyServerSaysWhyItIsNotEnforced(t *testing.T) {
+	_, left := importOpenCodeTools(t, `"permission": {"*_delete*": "deny"}`)
+	if len(left) != 1 || !left[0].Unenforced {
+		t.Fatalf("left out: %v", left)
+	}
+	requireText(t, "the reason", left[0].Reason, "starts with the server's name")
+}

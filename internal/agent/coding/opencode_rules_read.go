@@ -29,10 +29,12 @@ func (e openCodeEntry) item(config *agent.Config) kit.Item {
 }
 
 func readOpenCodePermission(r *layout.Reading, configs []*agent.Config, servers map[string]string) {
-	var merged any
+	var merged, switches any
 	written := make([][]openCodeEntry, len(configs))
 	origins := map[openCodeEntry]*agent.Config{}
 	for i, config := range configs {
+		tools, _ := config.Get("tools")
+		switches = mergeOpenCode(switches, tools)
 		permission := permissionMap(config.Take("permission"), config.Line("permission"))
 		if permission != nil && edit.Pairs(permission) == nil {
 			config.TakeMap(kit.KindApproval, "permission") // gives the error its row
@@ -45,25 +47,31 @@ func readOpenCodePermission(r *layout.Reading, configs []*agent.Config, servers 
 	}
 	entries, inForce := openCodeEntries(merged), map[openCodeEntry]*agent.Config{}
 	ofAgent := readOpenCodeDefaultAgent(r, configs)
-	uncarried := uncarriedProhibitions(entries, ofAgent)
+	// A key that is also a tool switch takes the switch's position, so a switch can follow an allow.
+	shared := openCodeEntries(mergeOpenCode(switchesAsPermission(switches), merged))
+	limits := newOpenCodeLimits(servers, shared, ofAgent)
 	for i, entry := range entries {
 		config := origins[entry]
 		inForce[entry] = config
 		item := entry.item(config)
 		effect, known := openCodeEffects[entry.value]
-		limit := firstOverlapAfter(uncarried, entry, i)
+		rule := openCodeRule(servers, kit.Rule{Item: item, Effect: effect}, entry.tool, entry.pattern)
+		allowsMCPTool := effect == kit.Allow && rule.Subject == kit.MCPTool
+		heldBack := limits.whyHeldBack(entry, rule)
 		switch {
 		case !known:
 			config.Fail(item, "must be allow, ask or deny", kit.KindApproval)
 		case isDefaultWithExceptions(entries, i):
 			r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: item, Code: kit.Unmapped, Unenforced: true,
 				Reason: "it is a default with exceptions, and in other agents the strictest rule always wins"})
-		case strings.Contains(entry.pattern, "?") && effect == kit.Allow:
+		case strings.Contains(entry.tool+entry.pattern, "?") && effect == kit.Allow:
 			r.Kit.Leave(item, kit.Unmapped, "other agents have no ? in their rules")
-		case effect == kit.Allow && limit != nil:
-			r.Kit.Leave(item, kit.Unmapped, "it could approve what the rule "+limit.String()+" holds back, and that rule is not carried")
+		case allowsMCPTool && !newPolicyEntry(entry).matchesEverything():
+			r.Kit.Leave(item, kit.Unmapped, "it has a pattern, and other agents would allow every call of the tool")
+		case heldBack != "":
+			r.Kit.Leave(item, kit.Unmapped, heldBack)
 		default:
-			r.Kit.Rules = append(r.Kit.Rules, openCodeRule(servers, kit.Rule{Item: item, Effect: effect}, entry.tool, entry.pattern))
+			carryOpenCodeRule(r, servers, rule, entry.tool)
 		}
 	}
 	for i, config := range configs {
@@ -103,33 +111,6 @@ func readOpenCodeDefaultAgent(r *layout.Reading, configs []*agent.Config) (entri
 	return entries
 }
 
-// uncarriedProhibitions returns the asks and denies of commands that do not become rules for commands, in order.
-func uncarriedProhibitions(shared, ofAgent []openCodeEntry) (uncarried []*policyEntry) {
-	for i, written := range slices.Concat(shared, ofAgent) {
-		carried := i < len(shared) && plainTool(written.tool) == openCodeShell && !isDefaultWithExceptions(shared, i)
-		if !carried && written.value != "allow" && coversShell(written.tool) {
-			entry := newPolicyEntry(written)
-			entry.position = i
-			uncarried = append(uncarried, entry)
-		}
-	}
-	return uncarried
-}
-
-// firstOverlapAfter returns one of the others that follows an entry and overlaps it, or nil.
-func firstOverlapAfter(others []*policyEntry, written openCodeEntry, position int) *policyEntry {
-	if len(others) == 0 {
-		return nil
-	}
-	entry := newPolicyEntry(written)
-	for _, other := range others {
-		if other.position > position && other.overlaps(entry) {
-			return other
-		}
-	}
-	return nil
-}
-
 func readOpenCodeSwitches(r *layout.Reading, configs []*agent.Config, servers map[string]string) {
 	last := map[string]*agent.Config{}
 	for _, config := range configs {
@@ -144,12 +125,32 @@ func readOpenCodeSwitches(r *layout.Reading, configs []*agent.Config, servers ma
 			case last[tool.Key] != config:
 				r.Kit.Leave(item, kit.Skipped, replacedByLaterFile)
 			case tool.Value == false:
-				r.Kit.Rules = append(r.Kit.Rules, openCodeRule(servers, kit.Rule{Item: item, Effect: kit.Deny}, tool.Key, "*"))
+				carryOpenCodeRule(r, servers, openCodeRule(servers, kit.Rule{Item: item, Effect: kit.Deny}, tool.Key, "*"), tool.Key)
 			default:
 				r.Kit.Leave(item, kit.Skipped, "tools are on unless switched off")
 			}
 		}
 	}
+}
+
+// carryOpenCodeRule adds a rule to the kit, unless its key reaches MCP tools without naming their server.
+func carryOpenCodeRule(r *layout.Reading, servers map[string]string, rule kit.Rule, tool string) {
+	if rule.Subject == kit.OtherTool && mayMatchMCPTool(servers, tool) {
+		r.Kit.Leftovers = append(r.Kit.Leftovers, kit.Leftover{Item: rule.Item, Code: kit.Unmapped, Unenforced: rule.Effect != kit.Allow,
+			Reason: "its wildcard can match MCP tools, and kitbag carries a rule for those only if it starts with the server's name"})
+		return
+	}
+	r.Kit.Rules = append(r.Kit.Rules, rule)
+}
+
+func mayMatchMCPTool(servers map[string]string, tool string) bool {
+	globs := openCodeGlobs(plainTool(tool))
+	for prefix := range servers {
+		if globsOverlap(globs, openCodeGlobs(prefix+"_*")) {
+			return true
+		}
+	}
+	return false
 }
 
 // openCodeRule reads one rule. servers holds each server's name by what its tools start with.
@@ -162,7 +163,7 @@ func openCodeRule(servers map[string]string, rule kit.Rule, tool, pattern string
 	rule.Subject, rule.Tool = kit.OtherTool, tool+" "+pattern
 	for i := range len(tool) {
 		if server, known := servers[tool[:i]]; known && (tool[i] == '_' || tool[i] == '*') {
-			rule.Subject, rule.Server, rule.Tool = kit.MCPTool, server, strings.TrimPrefix(tool[i:], "_")
+			rule.Subject, rule.Server, rule.Tool = kit.MCPTool, server, strings.ReplaceAll(strings.TrimPrefix(tool[i:], "_"), "?", "*")
 		}
 	}
 	return rule
