@@ -12,11 +12,14 @@ import (
 // IsPersonal reports whether a file that a project's agent loads is one that only this user has:
 // it is named like CLAUDE.local.md, or it lies outside the project's repository, as it may behind a link.
 func (s *Source) IsPersonal(path string) bool {
-	if s.Project == "" || s.AllShared {
-		return false
-	}
+	return s.mayHavePersonal() && isPersonalIn(s.repository(), path)
+}
+
+func (s *Source) mayHavePersonal() bool { return s.Project != "" && !s.AllShared }
+
+func isPersonalIn(repository, path string) bool {
 	resolved := disk.Resolve(path)
-	_, inRepository := disk.Within(s.repository(), resolved)
+	_, inRepository := disk.Within(repository, resolved)
 	return !inRepository || hasLocalName(path) || hasLocalName(resolved)
 }
 
@@ -37,12 +40,15 @@ func (s *Source) repository() string {
 
 // markPersonal labels the items of personal files, and those that such items brought in.
 func (s *Source) markPersonal() {
-	isPersonal := map[string]bool{}
+	if !s.mayHavePersonal() {
+		return
+	}
+	repository, isPersonal := s.repository(), map[string]bool{}
 	for _, item := range s.Kit.Items() {
 		for holder := item; holder != nil; holder = holder.Parent {
 			path := holder.From.Path
 			if _, known := isPersonal[path]; !known {
-				isPersonal[path] = s.IsPersonal(path)
+				isPersonal[path] = isPersonalIn(repository, path)
 			}
 			if isPersonal[path] {
 				item.Audience = kit.Personal
