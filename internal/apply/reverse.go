@@ -77,22 +77,10 @@ func (r *reverser) checkTargetsAreThere() error {
 }
 
 // addRoutes gives the plan the run's routes, with their ledgers as they are now.
-// A run that was cut short gets none: its ledgers go back byte for byte.
 func (r *reverser) addRoutes() error {
-	ledgers := map[string]*plan.Ledger{}
-	for _, kept := range r.Ledgers {
-		if r.partial {
-			break
-		}
-		ledger, err := plan.ReadLedger(r.view, kept.Location)
-		if err != nil {
-			return err
-		}
-		if kept.Foreign != nil {
-			ledger.Foreign = kept.Foreign
-		}
-		ledgers[kept.Path] = ledger
-		r.plan.Track(ledger)
+	ledgers, err := r.readLedgers()
+	if err != nil {
+		return err
 	}
 	for i, source := range r.Sources {
 		route := *r.Routes[i]
@@ -100,6 +88,27 @@ func (r *reverser) addRoutes() error {
 		r.plan.Routes = append(r.plan.Routes, &route)
 	}
 	return nil
+}
+
+// readLedgers adds the run's ledgers to the plan, and returns them by path.
+// A run that was cut short gets none: its ledgers go back byte for byte.
+func (r *reverser) readLedgers() (map[string]*plan.Ledger, error) {
+	if r.partial {
+		return nil, nil
+	}
+	ledgers := map[string]*plan.Ledger{}
+	for _, kept := range r.Ledgers {
+		ledger, err := plan.ReadLedger(r.view, kept.Location)
+		if err != nil {
+			return nil, err
+		}
+		if kept.Foreign != nil {
+			ledger.Foreign = kept.Foreign
+		}
+		ledgers[kept.Path] = ledger
+		r.plan.Track(ledger)
+	}
+	return ledgers, nil
 }
 
 // before returns a file's bytes now and before the run, if nobody has saved it since.

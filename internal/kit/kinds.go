@@ -73,10 +73,11 @@ func (kind Kind) Known() bool { return slices.Contains(Kinds, kind) }
 
 // Info returns the kind's row of the table.
 func (kind Kind) Info() KindInfo {
-	if !kind.Known() {
+	row := slices.Index(Kinds, kind)
+	if row < 0 {
 		return KindInfo{Kind: kind, Noun: string(kind)}
 	}
-	return kindTable[slices.Index(Kinds, kind)]
+	return kindTable[row]
 }
 
 // part is a pointer to anything that a kit holds. A type that does not say its stance cannot join the table.

@@ -107,7 +107,7 @@ func NewLedger() *Ledger {
 
 // Get returns the record of a slot.
 func (l *Ledger) Get(address Address) (Record, bool) {
-	if record := l.records[address.MapKey()]; record != nil {
+	if record := l.Find(address); record != nil {
 		return *record, true
 	}
 	return Record{}, false
@@ -167,7 +167,7 @@ func (l *Ledger) RecordsOf(source string) []*Record {
 // Unregister drops what is remembered for repeating a source. Its records stay.
 func (l *Ledger) Unregister(source string) {
 	delete(l.Sources, source)
-	l.Paused = without(l.Paused, source)
+	l.Paused = Without(l.Paused, source)
 }
 
 // Forget stops tracking a source. What only it wanted becomes the user's own.
@@ -176,7 +176,7 @@ func (l *Ledger) Forget(source string) {
 	maps.DeleteFunc(l.Variables, func(place, _ string) bool { return strings.HasPrefix(place, source+" ") })
 	for key, was := range l.records {
 		record := *was
-		if record.Sources = without(record.Sources, source); len(record.Sources) == 0 {
+		if record.Sources = Without(record.Sources, source); len(record.Sources) == 0 {
 			delete(l.records, key)
 		} else {
 			l.records[key] = &record
@@ -184,6 +184,7 @@ func (l *Ledger) Forget(source string) {
 	}
 }
 
-func without(sources []string, source string) []string {
+// Without returns a copy of a list of sources that lacks one.
+func Without(sources []string, source string) []string {
 	return slices.DeleteFunc(slices.Clone(sources), func(other string) bool { return other == source })
 }

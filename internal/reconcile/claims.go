@@ -48,7 +48,7 @@ func (r *reconciler) decideClaimed(claims []claim) {
 			sources = nil
 		}
 		if follows {
-			next, sources = lead.record(nil), append([]string{lead.source()}, without(sources, lead.source())...)
+			next, sources = lead.record(nil), append([]string{lead.source()}, plan.Without(sources, lead.source())...)
 		}
 	}
 	r.add(decision)
@@ -86,7 +86,7 @@ func afterOutcome(sources []string, source string, action plan.Action) []string 
 	case action == plan.Unchanged && !slices.Contains(sources, source):
 		return append(sources, source)
 	case action == plan.Conflict && isFollower:
-		return without(sources, source)
+		return plan.Without(sources, source)
 	}
 	return sources
 }

@@ -199,7 +199,3 @@ type item struct {
 }
 
 func (r *reconciler) add(decision *plan.Decision) { r.decisions = append(r.decisions, decision) }
-
-func without(sources []string, source string) []string {
-	return slices.DeleteFunc(slices.Clone(sources), func(other string) bool { return other == source })
-}

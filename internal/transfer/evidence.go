@@ -39,7 +39,7 @@ func Weigh(d *disk.Reader, dir string, k *kit.Kit, records []*plan.Record, confi
 
 func placesOf(records []*plan.Record) (places []string) {
 	for _, record := range records {
-		places = append(append(places, record.From), record.Inputs...)
+		places = append(places, record.Places()...)
 	}
 	return places
 }

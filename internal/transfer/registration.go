@@ -110,7 +110,7 @@ func (e *Engine) register(r *route) {
 	was, _ := e.registered(ledger, id) // begin has read it
 	e.termsChanged = e.termsChanged || !bytes.Equal(was.terms(), now.terms()) || slices.Contains(ledger.Paused, id)
 	ledger.Sources[id], _ = json.Marshal(now)
-	ledger.Paused = slices.DeleteFunc(slices.Clone(ledger.Paused), func(other string) bool { return other == id })
+	ledger.Paused = plan.Without(ledger.Paused, id)
 	for _, earlier := range e.predecessors(r.Terms.Target, ledger) {
 		if (agent.Place{Agent: earlier.Agent, Root: earlier.Dir}).Same(now.Place) {
 			e.Plan.Warnings, e.termsChanged = append(e.Plan.Warnings, earlier.Warnings...), true
